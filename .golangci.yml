@@ -1,0 +1,27 @@
+version: "2"
+
+run:
+  build-tags: [aws, browser]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - errorlint
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/fifobot/fifobot]

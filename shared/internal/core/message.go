@@ -1,0 +1,101 @@
+package core
+
+import "encoding/json"
+
+// Message is what an author wants shown, before any platform's rules apply.
+type Message struct {
+	Text     string     `json:"text,omitempty"`
+	Markdown bool       `json:"markdown,omitempty"`
+	Buttons  [][]Button `json:"buttons,omitempty"`
+	Media    *Media     `json:"media,omitempty"`
+	// Mentions lets the platform's mention syntax in Text notify people.
+	Mentions bool `json:"mentions,omitempty"`
+}
+
+// Button sends Data back to the bot when pressed, or opens URL.
+type Button struct {
+	Label string `json:"label"`
+	Data  string `json:"data,omitempty"`
+	URL   string `json:"url,omitempty"`
+}
+
+// Media is an image or a file that the platform fetches from URL.
+type Media struct {
+	URL   string `json:"url"`
+	Image bool   `json:"image,omitempty"`
+}
+
+// Part is as much of a [Message] as fits one platform message.
+type Part struct {
+	// Text is the part as plain, unescaped text.
+	Text string `json:"text,omitempty"`
+	// Markup is the same in the platform's own markup; empty for plain text.
+	Markup   string     `json:"markup,omitempty"`
+	Buttons  [][]Button `json:"buttons,omitempty"`
+	Media    *Media     `json:"media,omitempty"`
+	Mentions bool       `json:"mentions,omitempty"`
+}
+
+// Action is what a [Call] does.
+type Action string
+
+// The actions. Their values are stored.
+const (
+	Send   Action = "send"
+	Edit   Action = "edit"
+	Delete Action = "delete"
+	Typing Action = "typing"
+	Raw    Action = "raw"
+)
+
+// Call is one request to a platform.
+type Call struct {
+	Action Action `json:"action"`
+	Thread string `json:"thread,omitempty"`
+	// Part is what Send and Edit show.
+	Part Part `json:"part,omitzero"`
+	// Method and Params are a Raw call's: "sendDice", "reactions.add" or
+	// "PUT /channels/1/pins/2", and a JSON body.
+	Method string          `json:"method,omitempty"`
+	Params json.RawMessage `json:"params,omitempty"`
+	// Route is the adapter's note of which way the call goes, such as an
+	// interaction's token. Without one, it goes to the chat the ordinary way.
+	Route json.RawMessage `json:"route,omitempty"`
+	// Optional calls are acknowledgements and previews. One that cannot be
+	// made is given up and never becomes a dead letter.
+	Optional bool `json:"optional,omitempty"`
+
+	// The sender fills in the rest just before the call.
+
+	Chat Chat `json:"-"`
+	// ID is the same for every attempt at this call: a [Digest].
+	ID string `json:"-"`
+	// Message is the handle of the message to Edit or Delete.
+	Message string `json:"-"`
+	// Paid asks for Telegram's paid broadcast rate.
+	Paid bool `json:"-"`
+}
+
+// Ref names a reply, possibly before the platform has given it an id.
+type Ref struct {
+	Chat   Chat   `json:"chat"`
+	Thread string `json:"thread,omitempty"`
+	// Record and N say where the sender notes the handles of the reply's parts.
+	Record Key `json:"record,omitzero"`
+	N      int `json:"n,omitempty"`
+	// Message is set instead when the handle is already known.
+	Message string `json:"message,omitempty"`
+}
+
+// Op is a stored [Call] with the reply that it belongs to.
+type Op struct {
+	Call
+	// Reply numbers the handler's replies, edits and calls. Ops that share it
+	// fail together.
+	Reply int `json:"reply,omitempty"`
+	// Index is the part of the reply that Send or Edit writes. Delete removes
+	// every part from Index on.
+	Index int `json:"index,omitempty"`
+	// Target is the earlier reply that Edit or Delete changes; nil for this one.
+	Target *Ref `json:"target,omitempty"`
+}

@@ -1,0 +1,100 @@
+package core
+
+import (
+	"context"
+	"time"
+)
+
+// The limits of a queue, which are those of SQS FIFO.
+const (
+	MaxBodyBytes = 1 << 20
+	MaxBatch     = 10
+	MaxDelay     = 12 * time.Hour
+	// MaxReceives is how often a message is handed out before the queue itself
+	// moves it to the dead-letter queue. Waits count too, so it is a backstop.
+	MaxReceives = 1000
+	// Retention is how long a queue keeps a message.
+	Retention = 14 * 24 * time.Hour
+	// DedupeWindow is how long a queue remembers a deduplication id.
+	DedupeWindow = 5 * time.Minute
+)
+
+// Outgoing is a message for a [Queue].
+type Outgoing struct {
+	// Group and DedupeID are up to 128 ASCII letters, digits and punctuation.
+	// A repeat of a DedupeID in its group within [DedupeWindow] is dropped.
+	Group, DedupeID string
+	// Body holds no control character but tab, CR and LF, and no U+FFFE or U+FFFF.
+	Body string
+	// Trace is an X-Ray trace header, or empty.
+	Trace string
+}
+
+// Incoming is a message handed out by a [Queue].
+type Incoming struct {
+	ID, Group, Body, Trace string
+	// Receipt names this hand-out to Delete and Delay.
+	Receipt string
+	// Receives counts hand-outs, this one included.
+	Receives int
+	// Sent is when the queue took it.
+	Sent time.Time
+}
+
+// Poll says how to receive.
+type Poll struct {
+	// Max is the most messages to return, up to [MaxBatch].
+	Max int
+	// Hide is how long they stay with this consumer.
+	Hide time.Duration
+	// Wait is how long to wait for one; zero returns at once.
+	Wait time.Duration
+}
+
+// Depth is an estimate of what a queue holds.
+type Depth struct {
+	Visible, Hidden int
+	// Oldest is when the oldest message was sent; zero if the queue cannot tell.
+	Oldest time.Time
+}
+
+// Queue is a FIFO queue. A group's messages are handed out in order, and none
+// while an earlier one is hidden.
+type Queue interface {
+	// Send queues any number of messages. After an error, any of them may or
+	// may not be queued, so messages that must keep their order go one a call.
+	Send(ctx context.Context, messages ...Outgoing) error
+	Receive(ctx context.Context, p Poll) ([]Incoming, error)
+	Delete(ctx context.Context, receipt string) error
+	// Delay hides a received message for d from now; zero gives it back at once.
+	// SQS rounds d up to whole seconds.
+	Delay(ctx context.Context, receipt string, d time.Duration) error
+	// Depth also serves to check that the queue can be reached.
+	Depth(ctx context.Context) (Depth, error)
+}
+
+// Lane is a queue with its dead-letter queue.
+type Lane struct {
+	// Name is what operators see: "inbound", "outbound" or "broadcast".
+	Name        string
+	Queue, Dead Queue
+}
+
+// Backend is where a bot keeps everything.
+type Backend struct {
+	Store                        Store
+	Inbound, Outbound, Broadcast Lane
+}
+
+// Lanes returns the lanes in the order in which messages pass them.
+func (b Backend) Lanes() []Lane { return []Lane{b.Inbound, b.Outbound, b.Broadcast} }
+
+// GroupID returns key if a queue accepts it as a group, and else its digest.
+func GroupID(key string) string {
+	for i := range len(key) {
+		if key[i] <= ' ' || key[i] > '~' || i >= 128 {
+			return Digest(key)
+		}
+	}
+	return key
+}
