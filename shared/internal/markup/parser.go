@@ -1,0 +1,76 @@
+package markup
+
+import (
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// Parsing is quadratic in a block's depth and in its number of marks. Beyond
+// these bounds, markup stays text.
+const (
+	maxDepth = 16
+	maxMarks = 1000
+)
+
+// markdown is CommonMark with strikethrough. It knows no HTML and no link
+// reference definitions, both of which would hide text that somebody typed.
+var markdown = parser.NewParser(
+	parser.WithBlockParsers(
+		util.Prioritized(parser.NewSetextHeadingParser(), 100),
+		util.Prioritized(parser.NewThematicBreakParser(), 200),
+		util.Prioritized(shallow{parser.NewListParser()}, 300),
+		util.Prioritized(parser.NewListItemParser(), 400),
+		util.Prioritized(parser.NewCodeBlockParser(), 500),
+		util.Prioritized(parser.NewATXHeadingParser(), 600),
+		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
+		util.Prioritized(shallow{parser.NewBlockquoteParser()}, 800),
+		util.Prioritized(parser.NewParagraphParser(), 1000),
+	),
+	parser.WithInlineParsers(
+		util.Prioritized(markCounter{}, 0),
+		util.Prioritized(parser.NewCodeSpanParser(), 100),
+		util.Prioritized(parser.NewLinkParser(), 200),
+		util.Prioritized(parser.NewAutoLinkParser(), 300),
+		util.Prioritized(parser.NewEmphasisParser(), 500),
+		util.Prioritized(extension.NewStrikethroughParser(), 500),
+	),
+)
+
+// shallow opens no block below maxDepth.
+type shallow struct{ parser.BlockParser }
+
+func (s shallow) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	depth := 0
+	for n := parent; n != nil; n = n.Parent() {
+		depth++
+	}
+	if depth > maxDepth {
+		return nil, parser.NoChildren
+	}
+	return s.BlockParser.Open(parent, r, pc)
+}
+
+// markCounter sees each mark first, and takes the rest of the line as text once
+// a block has had maxMarks.
+type markCounter struct{}
+
+var marksKey = parser.NewContextKey()
+
+func (markCounter) Trigger() []byte { return []byte("*_~`[]<") }
+
+func (markCounter) Parse(_ ast.Node, r text.Reader, pc parser.Context) ast.Node {
+	marks, _ := pc.Get(marksKey).(int)
+	if marks < maxMarks {
+		pc.Set(marksKey, marks+1)
+		return nil
+	}
+	line, segment := r.PeekLine()
+	n := len(util.TrimRightSpace(line))
+	r.Advance(n)
+	return ast.NewTextSegment(segment.WithStop(segment.Start + n))
+}
+
+func (markCounter) CloseBlock(_ ast.Node, _ text.Reader, pc parser.Context) { pc.Set(marksKey, 0) }
