@@ -92,6 +92,9 @@ type Content struct {
 	Text string
 	// Command is in lower case, with no slash and no bot name.
 	Command string
+	// Line is a typed command's whole message, less a mention of the bot. The
+	// text handler gets it when the bot has no such command.
+	Line string
 	// Options are a Discord command's options by name.
 	Options map[string]string
 	// Data is the pressed button's data.

@@ -46,8 +46,8 @@ type Turn interface {
 	Attempt() int
 	Now() time.Time
 	Log() *slog.Logger
-	// Secret returns one of the manifest's secrets, or "" if it is not set.
-	Secret(name string) string
+	// Setting returns a secret or another setting, or "" if it is not set.
+	Setting(name string) string
 	Download(ctx context.Context, a Attachment) (io.ReadCloser, error)
 
 	// Name says which handler took the event. Without it, the event is ignored.
