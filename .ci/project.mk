@@ -1,0 +1,20 @@
+# Targets for working on fifobot itself. A bot's own project does not have this file.
+
+.PHONY: lint test-aws test-browser
+
+lint:
+	@infra/tools.sh lint
+	go vet -tags aws,browser ./...
+	.tools/lint/bin/golangci-lint run --allow-serial-runners
+
+# tagged lists the packages that have tests behind build tag $(1).
+tagged = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build $(1)$$' ./app ./cmd ./shared)))
+
+# One package at a time: each starts moto and several functions.
+test-aws:
+	@infra/tools.sh aws
+	@infra/tools.sh rie
+	go test -tags aws -p 1 -timeout 20m $(ARGS) $(call tagged,aws)
+
+test-browser:
+	go test -tags browser $(ARGS) $(call tagged,browser)

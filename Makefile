@@ -1,0 +1,35 @@
+# STACK names another stack than samconfig.toml's: make deploy STACK=mybot-staging
+# ARGS goes to the command behind the target:      make dev ARGS=--poll
+stack := $(if $(STACK),--stack-name $(STACK))
+
+.PHONY: dev test deploy logs sam-local
+
+# The whole bot in one process. It needs only Go.
+dev:
+	@go build -o .tools/fifobot ./cmd/fifobot
+	@exec .tools/fifobot dev $(ARGS)
+
+test:
+	go test $(ARGS) ./...
+
+deploy:
+	sam build
+	sam deploy $(stack) $(ARGS)
+
+logs:
+	sam logs --tail $(stack) $(ARGS)
+
+# The table, queues and other stages that `sam local` lacks.
+sam-local:
+	@infra/tools.sh aws
+	@go build -o .tools/fifobot ./cmd/fifobot
+	@exec .tools/fifobot sam-local --moto .tools/aws/bin/moto_server $(ARGS)
+
+# `sam build` calls build-NAME for each function in template.yaml; build-Worker
+# compiles functions/worker.
+LAMBDA_ARCH ?= arm64
+build-%:
+	GOOS=linux GOARCH=$(LAMBDA_ARCH) CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags lambda.norpc -ldflags="-s -w" \
+		-o "$(or $(ARTIFACTS_DIR),.aws-sam/build/$*)/bootstrap" ./functions/$$(echo $* | tr '[:upper:]' '[:lower:]')
+
+-include .ci/project.mk

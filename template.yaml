@@ -1,0 +1,498 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: A fifobot chat bot
+
+Parameters:
+  # The three caps leave room for ingress within a new account's 10 concurrent
+  # executions. Raise them together with the account's quota.
+  WorkerConcurrency:
+    Description: The most workers at once, which is the most chats being handled at once.
+    Type: Number
+    Default: 3
+    MinValue: 2
+    MaxValue: 1000
+  SenderConcurrency:
+    Description: The most senders at once for replies.
+    Type: Number
+    Default: 2
+    MinValue: 2
+    MaxValue: 1000
+  BroadcastConcurrency:
+    Description: The most senders at once for broadcasts.
+    Type: Number
+    Default: 2
+    MinValue: 2
+    MaxValue: 1000
+  BatchSize:
+    Description: Events or replies per invocation. Above 1, a slow chat delays the others in its batch.
+    Type: Number
+    Default: 1
+    MinValue: 1
+    MaxValue: 10
+  HandlerSeconds:
+    Description: How long a handler may run.
+    Type: String
+    Default: "60"
+    AllowedValues: ["10", "30", "60", "120", "300", "840"]
+  MemorySize:
+    Description: Megabytes for each function. Lambda gives out processor time in proportion.
+    Type: Number
+    Default: 256
+    MinValue: 128
+    MaxValue: 10240
+  RequestsPerSecond:
+    Description: The steady rate of webhooks above which the API answers 429.
+    Type: Number
+    Default: 200
+    MinValue: 1
+  RequestBurst:
+    Description: The burst of webhooks above which the API answers 429.
+    Type: Number
+    Default: 400
+    MinValue: 1
+  LogRetentionDays:
+    Description: How long logs are kept.
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365]
+  ExistingTable:
+    Description: The name of a retained or restored table to use. Empty creates one.
+    Type: String
+    Default: ""
+    AllowedPattern: "([A-Za-z0-9_.-]{3,255})?"
+    ConstraintDescription: must be a table's name, not its ARN
+
+Mappings:
+  # By HandlerSeconds. The worker outlasts the handler so that it can commit, and
+  # a message stays hidden for longer than the worker can run.
+  WorkerSeconds:
+    "10": {Timeout: 20, Visibility: 35}
+    "30": {Timeout: 40, Visibility: 55}
+    "60": {Timeout: 70, Visibility: 90}
+    "120": {Timeout: 130, Visibility: 150}
+    "300": {Timeout: 310, Visibility: 330}
+    "840": {Timeout: 850, Visibility: 880}
+
+Conditions:
+  CreateTable: !Equals [!Ref ExistingTable, ""]
+
+Globals:
+  Function:
+    Runtime: provided.al2023
+    Architectures: [arm64]
+    Handler: bootstrap
+    MemorySize: !Ref MemorySize
+    Tracing: Active
+    Environment:
+      Variables:
+        FIFOBOT_STACK: !Ref AWS::StackName
+        FIFOBOT_SECRETS_PATH: !Sub /fifobot/${AWS::StackName}
+        FIFOBOT_TABLE: !If [CreateTable, !Ref Table, !Ref ExistingTable]
+        FIFOBOT_INBOUND_QUEUE: !Ref InboundQueue
+        FIFOBOT_INBOUND_DLQ: !Ref InboundDlq
+        FIFOBOT_OUTBOUND_QUEUE: !Ref OutboundQueue
+        FIFOBOT_OUTBOUND_DLQ: !Ref OutboundDlq
+        FIFOBOT_BROADCAST_QUEUE: !Ref BroadcastQueue
+        FIFOBOT_BROADCAST_DLQ: !Ref BroadcastDlq
+        FIFOBOT_HANDLER_TIMEOUT: !Sub ${HandlerSeconds}s
+        # Empty means the default. sam local can set only what is declared here.
+        AWS_ENDPOINT_URL: ""
+        TELEGRAM_API_URL: ""
+        SLACK_API_URL: ""
+        DISCORD_API_URL: ""
+
+Resources:
+  Table:
+    Type: AWS::DynamoDB::Table
+    Condition: CreateTable
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
+  # The consumers count attempts and file dead letters themselves. Waits raise
+  # the receive count too, so maxReceiveCount is only a backstop.
+  InboundQueue:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Retain
+    Properties:
+      QueueName: !Sub ${AWS::StackName}-inbound.fifo
+      FifoQueue: true
+      DeduplicationScope: messageGroup
+      FifoThroughputLimit: perMessageGroupId
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+      VisibilityTimeout: !FindInMap [WorkerSeconds, !Ref HandlerSeconds, Visibility]
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt InboundDlq.Arn
+        maxReceiveCount: 1000
+
+  InboundDlq:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Retain
+    Properties:
+      QueueName: !Sub ${AWS::StackName}-inbound-dlq.fifo
+      FifoQueue: true
+      DeduplicationScope: messageGroup
+      FifoThroughputLimit: perMessageGroupId
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  OutboundQueue:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Retain
+    Properties:
+      QueueName: !Sub ${AWS::StackName}-outbound.fifo
+      FifoQueue: true
+      DeduplicationScope: messageGroup
+      FifoThroughputLimit: perMessageGroupId
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+      VisibilityTimeout: 60
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt OutboundDlq.Arn
+        maxReceiveCount: 1000
+
+  OutboundDlq:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Retain
+    Properties:
+      QueueName: !Sub ${AWS::StackName}-outbound-dlq.fifo
+      FifoQueue: true
+      DeduplicationScope: messageGroup
+      FifoThroughputLimit: perMessageGroupId
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  BroadcastQueue:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Retain
+    Properties:
+      QueueName: !Sub ${AWS::StackName}-broadcast.fifo
+      FifoQueue: true
+      DeduplicationScope: messageGroup
+      FifoThroughputLimit: perMessageGroupId
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+      VisibilityTimeout: 60
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt BroadcastDlq.Arn
+        maxReceiveCount: 1000
+
+  BroadcastDlq:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Retain
+    Properties:
+      QueueName: !Sub ${AWS::StackName}-broadcast-dlq.fifo
+      FifoQueue: true
+      DeduplicationScope: messageGroup
+      FifoThroughputLimit: perMessageGroupId
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  Api:
+    Type: AWS::Serverless::HttpApi
+    Properties:
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref RequestsPerSecond
+        ThrottlingBurstLimit: !Ref RequestBurst
+
+  # Each function has a role written out here, because the one that SAM would
+  # make lets a consumer read every queue in the account.
+  FunctionPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: What every function needs for its logs, traces and secrets
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+            Resource: !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:/fifobot/${AWS::StackName}/*
+          - Effect: Allow
+            Action: ["xray:PutTraceSegments", "xray:PutTelemetryRecords"]
+            Resource: "*" # X-Ray has no resources to name.
+          - Effect: Allow
+            Action: ssm:GetParametersByPath
+            Resource:
+              - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/fifobot/${AWS::StackName}
+              - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/fifobot/${AWS::StackName}/*
+
+  Ingress:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      CodeUri: .
+      Role: !GetAtt IngressRole.Arn
+      Timeout: 10
+      LoggingConfig:
+        LogGroup: !Ref IngressLogs
+      Events:
+        Telegram:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: POST, Path: /telegram}
+        Slack:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: POST, Path: /slack}
+        Discord:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: POST, Path: /discord}
+        Healthz:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: GET, Path: /healthz}
+        Readyz:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: GET, Path: /readyz}
+
+  IngressLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      LogGroupName: !Sub /fifobot/${AWS::StackName}/ingress
+      RetentionInDays: !Ref LogRetentionDays
+
+  IngressRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref FunctionPolicy]
+      Policies:
+        - PolicyName: ingress
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:PutItem
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
+                  - Name: !If [CreateTable, !Ref Table, !Ref ExistingTable]
+              - Effect: Allow
+                Action:
+                  - sqs:SendMessage
+                Resource:
+                  - !GetAtt InboundQueue.Arn
+              # For /readyz.
+              - Effect: Allow
+                Action:
+                  - sqs:GetQueueAttributes
+                Resource:
+                  - !GetAtt InboundQueue.Arn
+                  - !GetAtt InboundDlq.Arn
+                  - !GetAtt OutboundQueue.Arn
+                  - !GetAtt OutboundDlq.Arn
+                  - !GetAtt BroadcastQueue.Arn
+                  - !GetAtt BroadcastDlq.Arn
+
+  Worker:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      CodeUri: .
+      Role: !GetAtt WorkerRole.Arn
+      Timeout: !FindInMap [WorkerSeconds, !Ref HandlerSeconds, Timeout]
+      LoggingConfig:
+        LogGroup: !Ref WorkerLogs
+      Events:
+        Inbound:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt InboundQueue.Arn
+            BatchSize: !Ref BatchSize
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig:
+              MaximumConcurrency: !Ref WorkerConcurrency
+
+  WorkerLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      LogGroupName: !Sub /fifobot/${AWS::StackName}/worker
+      RetentionInDays: !Ref LogRetentionDays
+
+  WorkerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref FunctionPolicy]
+      Policies:
+        - PolicyName: worker
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PutItem
+                  - dynamodb:DeleteItem
+                  - dynamodb:ConditionCheckItem
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
+                  - Name: !If [CreateTable, !Ref Table, !Ref ExistingTable]
+              - Effect: Allow
+                Action:
+                  - sqs:ReceiveMessage
+                  - sqs:DeleteMessage
+                  - sqs:ChangeMessageVisibility
+                  - sqs:GetQueueAttributes
+                Resource:
+                  - !GetAtt InboundQueue.Arn
+              - Effect: Allow
+                Action:
+                  - sqs:SendMessage
+                Resource:
+                  - !GetAtt OutboundQueue.Arn
+              # Erasing a person goes through the dead letters.
+              - Effect: Allow
+                Action:
+                  - sqs:SendMessage
+                  - sqs:ReceiveMessage
+                  - sqs:DeleteMessage
+                  - sqs:ChangeMessageVisibility
+                  - sqs:GetQueueAttributes
+                Resource:
+                  - !GetAtt InboundDlq.Arn
+                  - !GetAtt OutboundDlq.Arn
+                  - !GetAtt BroadcastDlq.Arn
+
+  Sender:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      CodeUri: .
+      Role: !GetAtt SenderRole.Arn
+      Timeout: 40
+      LoggingConfig:
+        LogGroup: !Ref SenderLogs
+      Events:
+        Outbound:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt OutboundQueue.Arn
+            BatchSize: !Ref BatchSize
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig:
+              MaximumConcurrency: !Ref SenderConcurrency
+        Broadcast:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt BroadcastQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig:
+              MaximumConcurrency: !Ref BroadcastConcurrency
+
+  SenderLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      LogGroupName: !Sub /fifobot/${AWS::StackName}/sender
+      RetentionInDays: !Ref LogRetentionDays
+
+  SenderRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref FunctionPolicy]
+      Policies:
+        - PolicyName: sender
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:BatchGetItem
+                  - dynamodb:PutItem
+                  - dynamodb:DeleteItem
+                  - dynamodb:ConditionCheckItem
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
+                  - Name: !If [CreateTable, !Ref Table, !Ref ExistingTable]
+              - Effect: Allow
+                Action:
+                  - sqs:ReceiveMessage
+                  - sqs:DeleteMessage
+                  - sqs:ChangeMessageVisibility
+                  - sqs:GetQueueAttributes
+                Resource:
+                  - !GetAtt OutboundQueue.Arn
+                  - !GetAtt BroadcastQueue.Arn
+              - Effect: Allow
+                Action:
+                  - sqs:SendMessage
+                Resource:
+                  - !GetAtt OutboundDlq.Arn
+                  - !GetAtt BroadcastDlq.Arn
+
+  ClientPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Lets another service queue messages and events for this bot
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sqs:SendMessage
+            Resource: !GetAtt InboundQueue.Arn
+
+Outputs:
+  Url:
+    Description: Where the platforms post to, at /telegram, /slack and /discord
+    Value: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}
+  SecretsPath:
+    Description: The folder in Parameter Store that holds the secrets
+    Value: !Sub /fifobot/${AWS::StackName}
+  ClientPolicyArn:
+    Description: Attach this to the role of a service that queues messages or events
+    Value: !Ref ClientPolicy
+    Export:
+      Name: !Sub ${AWS::StackName}-ClientPolicyArn
+  TableName:
+    Value: !If [CreateTable, !Ref Table, !Ref ExistingTable]
+  InboundQueueUrl:
+    Value: !Ref InboundQueue
+    Export:
+      Name: !Sub ${AWS::StackName}-InboundQueueUrl
+  InboundDlqUrl:
+    Value: !Ref InboundDlq
+  OutboundQueueUrl:
+    Value: !Ref OutboundQueue
+  OutboundDlqUrl:
+    Value: !Ref OutboundDlq
+  BroadcastQueueUrl:
+    Value: !Ref BroadcastQueue
+  BroadcastDlqUrl:
+    Value: !Ref BroadcastDlq
