@@ -61,6 +61,10 @@ type Telemetry struct {
 
 	provider *sdktrace.TracerProvider
 	tracer   trace.Tracer
+	toXRay   bool
+	// Until these times, in Unix nanoseconds, Flush does not wait and a failed
+	// export is not logged.
+	restUntil, quietUntil atomic.Int64
 }
 
 // New returns the telemetry of one process.
