@@ -1,0 +1,30 @@
+package command
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fifobot/fifobot/shared/internal/core"
+)
+
+var platforms = []string{core.Telegram, core.Slack, core.Discord}
+
+// accountFlags gives cmd --platform and --account, for [session.account].
+func accountFlags(cmd *cobra.Command, to *core.Chat) {
+	cmd.Flags().StringVar(&to.Platform, "platform", "", "the platform's `name`: "+strings.Join(platforms, ", "))
+	cmd.Flags().StringVar(&to.Account, "account", "", "the `id` of the bot, workspace or application, if there is more than one")
+}
+
+// account returns the flags with their account filled in.
+func (s *session) account(_ context.Context, flags core.Chat) (core.Chat, error) {
+	if !slices.Contains(platforms, flags.Platform) {
+		return flags, usagef("--platform is %q: set it to one of %s", flags.Platform, strings.Join(platforms, ", "))
+	}
+	if flags.Account == "" {
+		return flags, usagef("name the account with --account")
+	}
+	return flags, nil
+}
