@@ -27,9 +27,10 @@ sam-local:
 
 # `sam build` calls build-NAME for each function in template.yaml; build-Worker
 # compiles functions/worker.
+LAMBDA_OS ?= linux
 LAMBDA_ARCH ?= arm64
 build-%:
-	GOOS=linux GOARCH=$(LAMBDA_ARCH) CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags lambda.norpc -ldflags="-s -w" \
+	GOOS=$(LAMBDA_OS) GOARCH=$(LAMBDA_ARCH) CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags lambda.norpc -ldflags="-s -w" \
 		-o "$(or $(ARTIFACTS_DIR),.aws-sam/build/$*)/bootstrap" ./functions/$$(echo $* | tr '[:upper:]' '[:lower:]')
 
 -include .ci/project.mk

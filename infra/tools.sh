@@ -8,13 +8,14 @@
 set -eu
 
 name=${1:?usage: infra/tools.sh aws|rie|lint}
+python=3.12 # The SAM translator does not support 3.14.
 moto=5.1.22
 cfn_lint=1.47.1
 rie=v0.0.0-20261030222936-bef5c4ba774d
 golangci=2.12.2
 
 case $name in
-aws) version="$moto $cfn_lint" ;;
+aws) version="$python $moto $cfn_lint" ;;
 rie) version=$rie ;;
 lint) version=$golangci ;;
 *) echo "infra/tools.sh: no tools are called $name; choose aws, rie or lint" >&2; exit 2 ;;
@@ -33,7 +34,7 @@ conda() { micromamba create --quiet --yes --prefix "$dir" --override-channels --
 case $name in
 aws)
 	if has micromamba; then
-		conda "moto=$moto" "cfn-lint=$cfn_lint" aws-sam-translator flask flask-cors
+		conda "python=$python" "moto=$moto" "cfn-lint=$cfn_lint" aws-sam-translator flask flask-cors
 	elif has python3; then
 		python3 -m venv "$dir"
 		"$dir/bin/pip" install --quiet "moto[server]==$moto" "cfn-lint==$cfn_lint"

@@ -2,7 +2,11 @@ package core
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // The limits of a queue, which are those of SQS FIFO.
@@ -28,6 +32,24 @@ type Outgoing struct {
 	Body string
 	// Trace is an X-Ray trace header, or empty.
 	Trace string
+}
+
+// Check returns why no queue would take m, without quoting it as SQS would.
+func (m Outgoing) Check() error {
+	for _, id := range []string{m.Group, m.DedupeID} {
+		if id == "" || GroupID(id) != id {
+			return errors.New("a message's group and deduplication id must each be 1 to 128 ASCII letters, digits and punctuation marks")
+		}
+	}
+	if m.Body == "" || len(m.Body) > MaxBodyBytes {
+		return fmt.Errorf("a message has %d bytes; it must have 1 to %d", len(m.Body), MaxBodyBytes)
+	}
+	if !utf8.ValidString(m.Body) || strings.ContainsFunc(m.Body, func(r rune) bool {
+		return (r < ' ' && r != '\t' && r != '\n' && r != '\r') || r == 0xFFFE || r == 0xFFFF
+	}) {
+		return errors.New("a message holds a character that a queue refuses; escape it")
+	}
+	return nil
 }
 
 // Incoming is a message handed out by a [Queue].

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
 )
@@ -39,7 +38,7 @@ func (q *queue) wake() {
 
 func (q *queue) Send(ctx context.Context, messages ...core.Outgoing) error {
 	for _, m := range messages {
-		if err := checkMessage(m); err != nil {
+		if err := m.Check(); err != nil {
 			return err
 		}
 	}
@@ -224,22 +223,4 @@ func (q *queue) Depth(ctx context.Context) (core.Depth, error) {
 		}
 	})
 	return d, err
-}
-
-// checkMessage refuses what SQS refuses.
-func checkMessage(m core.Outgoing) error {
-	for _, id := range []string{m.Group, m.DedupeID} {
-		if id == "" || core.GroupID(id) != id {
-			return errors.New("a message's group and deduplication id must each be 1 to 128 ASCII letters, digits and punctuation marks")
-		}
-	}
-	if m.Body == "" || len(m.Body) > core.MaxBodyBytes {
-		return fmt.Errorf("a message has %d bytes; it must have 1 to %d", len(m.Body), core.MaxBodyBytes)
-	}
-	if !utf8.ValidString(m.Body) || strings.ContainsFunc(m.Body, func(r rune) bool {
-		return (r < ' ' && r != '\t' && r != '\n' && r != '\r') || r == 0xFFFE || r == 0xFFFF
-	}) {
-		return errors.New("a message holds a character that a queue refuses; escape it")
-	}
-	return nil
 }

@@ -44,6 +44,11 @@ func New(client *sqs.Client, url string) *Queue { return &Queue{client: client, 
 
 // Send implements [core.Queue], in as few calls as SQS's limits allow.
 func (q *Queue) Send(ctx context.Context, messages ...core.Outgoing) error {
+	for _, m := range messages {
+		if err := m.Check(); err != nil {
+			return err
+		}
+	}
 	for len(messages) > 0 {
 		// The size limit of a message is also that of a whole batch.
 		n, size := 1, len(messages[0].Body)
