@@ -87,6 +87,7 @@ func (a *Adapter) readMessage(ctx context.Context, u update, c *core.Content) er
 		c.Kind, addressed = core.KindText, addressed || named
 	case cmd.bot == "" || strings.EqualFold(cmd.bot, me):
 		c.Kind, c.Command, c.Text = core.KindCommand, cmd.name, cmd.argument
+		c.Line = cmd.line
 		addressed = addressed || cmd.bot != ""
 	default:
 		c.Kind = core.KindIgnored
@@ -110,7 +111,11 @@ func entitiesOf(m node) []node {
 	return append(m.at("entities").list(), m.at("caption_entities").list()...)
 }
 
-type command struct{ name, bot, argument string }
+type command struct {
+	name, bot, argument string
+	// line is the whole message less the bot name.
+	line string
+}
 
 var commandFormat = regexp.MustCompile(`^/(\w{1,64})(?:@(\w{1,64}))?(?:[\s\p{Z}]+|$)`)
 
@@ -125,7 +130,11 @@ func parseCommand(m node) (command, bool) {
 	}) {
 		return command{}, false
 	}
-	return command{name: strings.ToLower(match[1]), bot: match[2], argument: text[len(match[0]):]}, true
+	c := command{name: strings.ToLower(match[1]), bot: match[2], argument: text[len(match[0]):], line: text}
+	if c.bot != "" {
+		c.line = strings.Replace(text, "@"+c.bot, "", 1)
+	}
+	return c, true
 }
 
 var fileKinds = []struct{ field, contentType string }{
