@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
 )
 
-func split(t testing.TB, d Dialect, m core.Message) []core.Part {
+func split(t rapid.TB, d Dialect, m core.Message) []core.Part {
 	t.Helper()
 	parts, err := d.Split(m)
 	if err != nil {

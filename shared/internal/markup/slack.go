@@ -66,9 +66,7 @@ func renderSlack(blocks []block, mentions bool, limit int) (string, float64) {
 		}
 		for _, s := range b.spans {
 			aroundMentions(s.text, mentions && !b.fence && !s.code && s.link == "", func(text string) {
-				if text != "" {
-					section.Elements = append(section.Elements, slackText(text, s.inline))
-				}
+				section.Elements = append(section.Elements, slackTexts(text, s.inline, b.fence)...)
 			}, func(mention string) {
 				section.Elements = append(section.Elements, slackMentionElement(mention))
 			})
@@ -80,6 +78,31 @@ func renderSlack(blocks []block, mentions bool, limit int) (string, float64) {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(root) // strings and booleans always encode
 	return strings.TrimSpace(out.String()), float64(Length(out.String())) / float64(slackBlockFactor*limit)
+}
+
+var bareAddress = regexp.MustCompile(`https?://[\w-][\w.~:/?#@!$&+,;=%-]*[\w/]`)
+
+// slackTexts links bare addresses, which Slack does only outside rich text.
+func slackTexts(text string, in inline, fence bool) []richText {
+	var elements []richText
+	add := func(text string, in inline) {
+		if text != "" {
+			elements = append(elements, slackText(text, in))
+		}
+	}
+	at := 0
+	if !fence && !in.code && in.link == "" {
+		for _, m := range bareAddress.FindAllStringIndex(text, -1) {
+			if linked := in; m[1]-m[0] <= maxAddress {
+				linked.link = text[m[0]:m[1]]
+				add(text[at:m[0]], in)
+				add(linked.link, linked)
+				at = m[1]
+			}
+		}
+	}
+	add(text[at:], in)
+	return elements
 }
 
 func slackText(text string, in inline) richText {

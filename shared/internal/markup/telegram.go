@@ -5,8 +5,8 @@ import "strings"
 // Telegram renders for parse_mode HTML. Plain text needs no escaping.
 var Telegram = Dialect{Limit: 4096, Caption: 1024, render: renderTelegram}
 
-// Telegram counts a message's length after parsing, where it is never more than
-// the plain text's. It also bounds the markup and the styles that it applies.
+// Telegram counts a message's length after parsing. It also bounds the markup
+// and the styles that it applies.
 const (
 	telegramMarkupBytes = 1 << 15
 	telegramEntities    = 100
@@ -14,8 +14,8 @@ const (
 
 var escapeAngles = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 
-func renderTelegram(blocks []block, _ bool, _ int) (string, float64) {
-	entities := 0
+func renderTelegram(blocks []block, _ bool, limit int) (string, float64) {
+	entities, shown := 0, len(blocks)-1
 	tag := func(on bool, name, attributes, inner string) string {
 		if !on {
 			return inner
@@ -25,6 +25,7 @@ func renderTelegram(blocks []block, _ bool, _ int) (string, float64) {
 	}
 	rendered := make([]string, len(blocks))
 	for i, b := range blocks {
+		shown += Length(b.text())
 		var line strings.Builder
 		for _, s := range b.spans {
 			html := escapeAngles(s.text)
@@ -42,5 +43,5 @@ func renderTelegram(blocks []block, _ bool, _ int) (string, float64) {
 		rendered[i] = tag(b.quote, "blockquote", "", tag(b.fence, "pre", "", html))
 	}
 	html := strings.Join(rendered, "\n")
-	return html, max(float64(len(html))/telegramMarkupBytes, float64(entities)/telegramEntities)
+	return html, max(float64(shown)/float64(limit), float64(len(html))/telegramMarkupBytes, float64(entities)/telegramEntities)
 }
