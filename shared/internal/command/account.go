@@ -20,11 +20,18 @@ func accountFlags(cmd *cobra.Command, to *core.Chat) {
 
 // account returns the flags with their account filled in.
 func (s *session) account(_ context.Context, flags core.Chat) (core.Chat, error) {
-	if !slices.Contains(platforms, flags.Platform) {
-		return flags, usagef("--platform is %q: set it to one of %s", flags.Platform, strings.Join(platforms, ", "))
+	if err := checkPlatform(flags.Platform); err != nil {
+		return flags, err
 	}
 	if flags.Account == "" {
 		return flags, usagef("name the account with --account")
 	}
 	return flags, nil
+}
+
+func checkPlatform(name string) error {
+	if slices.Contains(platforms, name) {
+		return nil
+	}
+	return usagef("--platform is %q: set it to one of %s", name, strings.Join(platforms, ", "))
 }

@@ -111,3 +111,19 @@ func TestDotEnv(t *testing.T) {
 		t.Errorf("a broken file gave %v", err)
 	}
 }
+func TestWrongUsage(t *testing.T) {
+	sh := newShell(t)
+	sh.fails(2, "name a command")
+	sh.fails(2, "did you mean dlq", "dql")
+	sh.fails(2, "did you mean list", "dlq", "lst")
+	sh.fails(2, "fifobot dlq list --help", "dlq", "list", "--nonsense")
+	sh.fails(2, "not both", "dlq", "list", "--stack", "shop")
+}
+
+func TestReadingMakesNoDatabase(t *testing.T) {
+	sh := newShell(t)
+	sh.fails(1, "holds no database", "dlq", "list")
+	if _, err := os.Stat(sh.dir); err == nil {
+		t.Error("the folder was made")
+	}
+}

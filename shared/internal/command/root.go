@@ -12,6 +12,7 @@ import (
 
 func commands(e *Env) []*cobra.Command {
 	return []*cobra.Command{
+		dlqCommand(e),
 	}
 }
 
