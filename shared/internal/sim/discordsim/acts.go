@@ -1,0 +1,124 @@
+package discordsim
+
+import (
+	"crypto/ed25519"
+	"encoding/hex"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fifobot/fifobot/shared/internal/sim"
+)
+
+type object = map[string]any
+
+// unknownInteraction is a type of interaction that Discord does not have.
+const unknownInteraction = 99
+
+// Sign returns the headers with which Discord would post body at that time.
+func Sign(body []byte, at time.Time) http.Header {
+	stamp := strconv.FormatInt(at.Unix(), 10)
+	return http.Header{
+		"Content-Type":          {"application/json"},
+		"X-Signature-Timestamp": {stamp},
+		"X-Signature-Ed25519":   {hex.EncodeToString(ed25519.Sign(privateKey, append([]byte(stamp), body...)))},
+	}
+}
+
+// Webhook implements [sim.Platform]. Discord sends none for what a user says:
+// Path is then empty, and Body is the payload of a MESSAGE_CREATE.
+func (s *Server) Webhook(a sim.Act) *sim.Webhook {
+	h := &sim.Webhook{}
+	if a.Kind == sim.Say || a.Kind == sim.Command {
+		shown := sim.Message{ID: s.newID(), Chat: a.Chat.ID, From: &a.User, Text: a.Typed(botName)}
+		if a.File != nil {
+			shown.File = a.File.Name
+		}
+		h.Message = s.Post(shown).ID
+	}
+	if a.Kind == sim.Say {
+		h.Body = sim.Marshal(s.said(a, h.Message))
+		h.Sign = func(int) http.Header { return http.Header{} }
+		return h
+	}
+	in, payload := s.begin(a)
+	h.Path, h.Body = "/discord", sim.Marshal(payload)
+	h.Sign = func(int) http.Header {
+		in.delivered(s.Now())
+		return Sign(h.Body, s.Now())
+	}
+	h.Answered = func(r sim.Response) {
+		if r.Status == http.StatusOK {
+			s.answer(in, r.Body)
+		}
+	}
+	return h
+}
+
+// Dispatch carries out a, and tells the bot over the gateway.
+func (s *Server) Dispatch(a sim.Act) *sim.Webhook {
+	h, typ := s.Webhook(a), "INTERACTION_CREATE"
+	if h.Path == "" {
+		typ = "MESSAGE_CREATE"
+	}
+	s.Gateway.Dispatch(Guild(a.Chat), typ, h.Body)
+	return h
+}
+
+func userObject(u sim.User) object { return object{"id": u.ID, "username": u.Name, "bot": u.Bot} }
+
+// Bot is the bot's own user.
+var Bot = sim.User{ID: ApplicationID, Name: botName, Bot: true}
+
+func (s *Server) said(a sim.Act, id string) object {
+	m := object{
+		"id": id, "type": 0, "channel_id": a.Chat.ID, "author": userObject(a.User), "content": a.Text,
+		"timestamp": s.Now().UTC().Format(time.RFC3339Nano), "mentions": []object{}, "attachments": []object{},
+	}
+	if a.Chat.Group {
+		m["guild_id"], m["member"] = Guild(a.Chat), object{"roles": []string{}}
+	}
+	if a.Mention {
+		m["content"], m["mentions"] = strings.TrimSuffix("<@"+Bot.ID+"> "+a.Text, " "), []object{userObject(Bot)}
+	}
+	if f := a.File; f != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		m["attachments"] = []object{{
+			"id": id, "filename": f.Name, "content_type": f.ContentType, "size": len(f.Data),
+			"url": s.address + "/attachments/" + s.AddFile(*f),
+		}}
+	}
+	return m
+}
+
+// begin starts the interaction that a causes.
+func (s *Server) begin(a sim.Act) (*interaction, object) {
+	in := &interaction{id: s.newID(), chat: a.Chat.ID, typ: unknownInteraction, at: s.Now(), messages: map[string]bool{}}
+	token := "simulated-token-" + in.id
+	payload := object{"id": in.id, "application_id": ApplicationID, "token": token, "version": 1, "channel_id": a.Chat.ID}
+	if a.Chat.Group {
+		payload["context"], payload["guild_id"], payload["member"] = 0, Guild(a.Chat), object{"user": userObject(a.User)}
+	} else {
+		payload["context"], payload["user"] = 1, userObject(a.User)
+	}
+	switch a.Kind {
+	case sim.Command:
+		data := object{"id": ApplicationID, "type": 1, "name": a.Command}
+		if a.Text != "" {
+			data["options"] = []object{{"type": 3, "name": "text", "value": a.Text}}
+		}
+		in.typ, payload["data"] = typeCommand, data
+	case sim.Press:
+		clicked, _ := s.Message(a.Chat.ID, a.Message)
+		clicked.ID, clicked.Chat = a.Message, a.Chat.ID
+		in.typ, in.clicked = typeComponent, a.Message
+		payload["data"], payload["message"] = object{"component_type": 2, "custom_id": a.Data}, messageObject(clicked)
+	}
+	payload["type"] = in.typ
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.interactions.put(token, in, s.Now())
+	return in, payload
+}
