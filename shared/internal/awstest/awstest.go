@@ -215,3 +215,13 @@ func (s *Stack) Drain() {
 		})
 	}
 }
+
+// Lint runs cfn-lint, with SAM's translator, on templates. Even a warning is an error.
+func Lint(templates ...string) (output string, err error) {
+	// The launcher in conda-forge's package names a module that is not there.
+	args := []string{"-c", "from cfnlint.runner import main; main()", "--regions", samtemplate.Region, "--template"}
+	cmd := exec.Command(Tool("aws", "python"), append(args, templates...)...)
+	cmd.Env = []string{"AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=" + nowhere}
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}

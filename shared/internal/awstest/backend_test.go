@@ -1,0 +1,67 @@
+//go:build aws
+
+package awstest_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"github.com/fifobot/fifobot/shared/internal/awstest"
+	"github.com/fifobot/fifobot/shared/internal/backendtest"
+	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/samtemplate"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestStoreConforms(t *testing.T) {
+	backendtest.Store(t, awstest.Deploy(t, awstest.Options{}).Backend.Store)
+}
+
+func TestQueueConforms(t *testing.T) {
+	const receives = 3
+	backendtest.Queue(t, backendtest.Queues{
+		Pass: time.Sleep, MaxReceives: receives,
+		// Package moto does the waiting itself.
+		Can: backendtest.Capabilities{WakeOnUnlock: true},
+		Open: func(t *testing.T) core.Lane {
+			s := awstest.Deploy(t, awstest.Options{})
+			// The template's own count would take thousands of calls to reach.
+			policy := fmt.Sprintf(`{"deadLetterTargetArn":%q,"maxReceiveCount":%d}`, samtemplate.ARN("sqs", s.Name+"-inbound-dlq.fifo"), receives)
+			_, err := sqs.NewFromConfig(s.Config).SetQueueAttributes(t.Context(), &sqs.SetQueueAttributesInput{
+				QueueUrl: &s.Resources.Inbound, Attributes: map[string]string{"RedrivePolicy": policy},
+			})
+			must(t, err)
+			return s.Backend.Inbound
+		},
+	})
+}
+
+func TestTemplatesLint(t *testing.T) {
+	nested, err := filepath.Glob(filepath.Join(awstest.Root(), "infra", "*.yaml"))
+	must(t, err)
+	if out, err := awstest.Lint(append(nested, filepath.Join(awstest.Root(), "template.yaml"))...); err != nil {
+		t.Errorf("cfn-lint: %v\n%s", err, out)
+	}
+}
+
+func TestLintFindsAMisspeltProperty(t *testing.T) {
+	text, err := os.ReadFile(filepath.Join(awstest.Root(), "template.yaml"))
+	must(t, err)
+	path := filepath.Join(t.TempDir(), "template.yaml")
+	must(t, os.WriteFile(path, []byte(strings.Replace(string(text), "BillingMode", "BilingMode", 1)), 0o600))
+	if out, err := awstest.Lint(path); err == nil || !strings.Contains(out, "BilingMode") {
+		t.Errorf("cfn-lint returned %v:\n%s", err, out)
+	}
+}
