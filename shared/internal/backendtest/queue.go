@@ -30,6 +30,8 @@ type Queues struct {
 type Capabilities struct {
 	// DedupeAfterDelete: a deduplication id is remembered after its message is deleted.
 	DedupeAfterDelete bool
+	// DedupePerGroup: two groups may use the same deduplication id.
+	DedupePerGroup bool
 	// OrderAfterExpiry: a batch whose hiding ran out comes back in order.
 	OrderAfterExpiry bool
 	// WakeOnUnlock: a waiting receive gets a group that a delete has freed.
@@ -175,9 +177,12 @@ func dedupe(l lane) {
 	l.expectDepth(0, 0)
 
 	l.send("b1")
-	must(l, l.Queue.Send(l.Context(), core.Outgoing{Group: "c", DedupeID: "b1", Body: "another group"}))
 	must(l, l.Queue.Send(l.Context(), core.Outgoing{Group: "b", DedupeID: "b2", Body: "b1"}))
-	l.expectDepth(3, 0)
+	l.expectDepth(2, 0)
+	if l.Can.DedupePerGroup {
+		must(l, l.Queue.Send(l.Context(), core.Outgoing{Group: "c", DedupeID: "b1", Body: "another group"}))
+		l.expectDepth(3, 0)
+	}
 }
 
 func expiry(l lane) {
@@ -187,6 +192,8 @@ func expiry(l lane) {
 	l.Pass(1500 * time.Millisecond)
 	again := l.receive(core.MaxBatch, long)
 	if !l.Can.OrderAfterExpiry {
+		l.delete(again)
+		again = append(again, l.receive(core.MaxBatch, long)...)
 		slices.SortFunc(again, func(a, b core.Incoming) int { return strings.Compare(a.Body, b.Body) })
 	}
 	equal(l, "after expiry", bodies(again), want)

@@ -74,7 +74,7 @@ func TestConformance(t *testing.T) {
 			backendtest.Queue(t, backendtest.Queues{
 				Open: func(t *testing.T) core.Lane { return opened(t, dir(t), clock).Backend().Outbound },
 				Pass: clock.Advance, MaxReceives: core.MaxReceives,
-				Can: backendtest.Capabilities{DedupeAfterDelete: true, OrderAfterExpiry: true, WakeOnUnlock: true, StaleReceipts: true},
+				Can: backendtest.Capabilities{DedupeAfterDelete: true, DedupePerGroup: true, OrderAfterExpiry: true, WakeOnUnlock: true, StaleReceipts: true},
 			})
 		})
 	}
