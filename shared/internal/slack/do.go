@@ -21,7 +21,9 @@ func (a *Adapter) Do(ctx context.Context, c core.Call) core.Result {
 	case c.Action == core.Typing:
 		return core.Result{Outcome: core.Done}
 	case w.via == "" && c.Action == core.Delete:
-		return core.Result{Outcome: core.Missing, Err: errors.New("slack cannot delete a private message; it goes when its reader reloads")}
+		return core.Result{Outcome: core.Missing, Err: errors.New("slack cannot delete a message that is private or went through a response_url")}
+	case w.via == "" && c.Optional:
+		return core.Result{Outcome: core.Rejected, Err: errors.New("slack shows no draft of a private reply")}
 	case w.via == "":
 		return core.Result{Outcome: core.Rejected, Err: core.ErrNewer}
 	}
@@ -94,7 +96,7 @@ func (w way) request(c core.Call) fields {
 	return f
 }
 
-// handleOf names what a call wrote. A response_url gives no timestamp.
+// handleOf names what a call wrote.
 func (w way) handleOf(c core.Call, ans answer) handle {
 	switch {
 	case w.via == viaUpdate || (w.via == viaResponse && w.inPlace):
@@ -103,6 +105,8 @@ func (w way) handleOf(c core.Call, ans answer) handle {
 		return handle{TS: ans.TS, Channel: ans.Channel.ID, Only: w.User}
 	case w.Private:
 		return handle{Only: w.User}
+	case w.via == viaResponse:
+		return handle{Lost: true}
 	case ans.Channel.ID != c.Chat.ID:
 		return handle{TS: ans.TS, Channel: ans.Channel.ID}
 	}

@@ -120,7 +120,7 @@ func readPost(c *core.Content, m *message, botUser string) {
 	// People type a space first, to keep Slack from taking it as a slash command.
 	name, rest, ok := cutCommand(strings.TrimSpace(text))
 	if ok && (c.Mentioned || isDirect(m.Channel.ID, m.ChannelType)) {
-		c.Kind, c.Command, c.Text = core.KindCommand, name, unescape(rest)
+		c.Kind, c.Command, c.Line, c.Text = core.KindCommand, name, c.Text, unescape(rest)
 	}
 	for _, f := range m.Files {
 		c.Attachments = append(c.Attachments, core.Attachment{Source: cmp.Or(f.Download, f.URL), Name: f.Name, ContentType: f.Mimetype, Size: f.Size})
@@ -131,6 +131,7 @@ func readInteraction(p *payload) core.Content {
 	c := core.Content{Type: cmp.Or(p.Type, "slash_command"), UserName: cmp.Or(p.UserName, p.User.Username, p.User.Name)}
 	if name := p.commandName(); name != "" {
 		c.Kind, c.Command, c.Text = core.KindCommand, name, unescape(cmp.Or(p.Text, p.Message.Text))
+		c.Mentioned = true
 		return c
 	}
 	if p.Type != "block_actions" || len(p.Actions) == 0 || p.Actions[0].Type != "button" {

@@ -37,6 +37,8 @@ type handle struct {
 	Channel string `json:"channel,omitempty"`
 	// Only is the user who alone may see it.
 	Only string `json:"only,omitempty"`
+	// Lost is set if it went to the channel through a response_url, which gives no timestamp.
+	Lost bool `json:"lost,omitempty"`
 }
 
 func (h handle) String() string {
@@ -53,8 +55,7 @@ func parseHandle(s string) (h handle) {
 	return h
 }
 
-// Plan implements [core.Platform]. It leaves out what Slack cannot show: typing,
-// and drafts of a private reply, which could not be edited.
+// Plan implements [core.Platform]. It leaves out typing, which Slack cannot show.
 func (a *Adapter) Plan(e *core.Event, ops []core.Op) []core.Op {
 	var r route
 	if len(e.Route) > 0 && json.Unmarshal(e.Route, &r) != nil {
@@ -68,7 +69,7 @@ func (a *Adapter) Plan(e *core.Event, ops []core.Op) []core.Op {
 	}
 	var planned []core.Op
 	for _, op := range ops {
-		if op.Action == core.Typing || (op.Action == core.Send && op.Optional && r.Private) {
+		if op.Action == core.Typing {
 			continue
 		}
 		if r != (route{}) && op.Action != core.Raw {
@@ -89,8 +90,8 @@ type way struct {
 	inPlace bool
 }
 
-// wayOf picks the way for c. A private message cannot be edited through the
-// API, so unless its own button was just pressed, an edit is a new private message.
+// wayOf picks the way for c. The API cannot reach a private or lost message, so
+// unless its own button was just pressed, an edit is a new message for the same readers.
 func (a *Adapter) wayOf(c core.Call) way {
 	var w way
 	if len(c.Route) > 0 && json.Unmarshal(c.Route, &w.route) != nil {
@@ -102,7 +103,7 @@ func (a *Adapter) wayOf(c core.Call) way {
 	if c.Action == core.Edit || c.Action == core.Delete {
 		w.target = parseHandle(c.Message)
 		w.inPlace = w.URL != "" && w.target.TS != "" && w.target.TS == w.Pressed
-		if !w.inPlace && (w.target.Only == "" || w.target.Only != w.User) {
+		if !w.inPlace && !w.target.Lost && (w.target.Only == "" || w.target.Only != w.User) {
 			w.URL = "" // it belongs to another message or person
 		}
 		w.User, w.Private = w.target.Only, w.target.Only != "" && w.target.Channel == ""
@@ -110,7 +111,9 @@ func (a *Adapter) wayOf(c core.Call) way {
 	switch {
 	case c.Action == core.Raw:
 		w.via = c.Method
-	case c.Action == core.Typing, c.Action == core.Delete && w.Private && (!w.inPlace || w.Via != ""):
+	case c.Action == core.Typing:
+	case c.Action == core.Delete && (w.target.Lost || (w.Private && (!w.inPlace || w.Via != ""))):
+	case c.Optional && w.Private: // a draft could not be replaced
 	case w.Private && w.URL != "":
 		w.via = cmp.Or(w.Via, viaResponse)
 	case w.Private && w.Via == viaDirect:
@@ -119,6 +122,8 @@ func (a *Adapter) wayOf(c core.Call) way {
 		w.via = viaEphemeral
 	case w.Via == viaResponse && w.URL != "":
 		w.via = viaResponse
+	case w.target.Lost:
+		w.via = viaPost
 	default:
 		w.via = map[core.Action]string{core.Send: viaPost, core.Edit: viaUpdate, core.Delete: viaDelete}[c.Action]
 	}
