@@ -60,6 +60,7 @@ func byGroup(batch []core.Incoming) [][]core.Incoming {
 
 // inOrder handles one group up to its first failure, and returns the rest.
 func inOrder(ctx context.Context, q core.Queue, group []core.Incoming, h Handler) []core.Incoming {
+	ctx = context.WithValue(ctx, startKey{}, time.Now())
 	for i, m := range group {
 		err := safely(ctx, h, m)
 		if err == nil {
@@ -76,6 +77,21 @@ func inOrder(ctx context.Context, q core.Queue, group []core.Incoming, h Handler
 		return group[i:]
 	}
 	return nil
+}
+
+type startKey struct{}
+
+// HasTime reports whether a handler should begin work that may take d. If not,
+// the work is better left to a fresh invocation than cut short in this one.
+// An invocation that has hardly begun is as fresh as any will be.
+func HasTime(ctx context.Context, d time.Duration) bool {
+	deadline, limited := ctx.Deadline()
+	if !limited {
+		return true
+	}
+	left := time.Until(deadline)
+	start, known := ctx.Value(startKey{}).(time.Time)
+	return left >= d || (known && time.Since(start) < left/4)
 }
 
 func safely(ctx context.Context, h Handler, m core.Incoming) (err error) {

@@ -1,0 +1,64 @@
+package control
+
+import (
+	"context"
+	"time"
+)
+
+// ProbeEvery is how often a refused token is tried again, by one call in all.
+const ProbeEvery = 15 * time.Second
+
+func (c *Cache) update(ctx context.Context, change func(*Control) bool) (bool, error) {
+	now := c.table.Clock.Now()
+	value, changed, err := update(ctx, c.table, change)
+	if err == nil {
+		c.keep(value, now)
+	}
+	return changed, err
+}
+
+// Refuse holds back the calls to a platform that refused the bot's token.
+func (c *Cache) Refuse(ctx context.Context, platform string) error {
+	now := c.table.Clock.Now().UTC()
+	_, err := c.update(ctx, func(v *Control) bool {
+		_, was := v.Refused[platform]
+		if !was {
+			v.Refused[platform] = Refusal{Since: now, Probe: now.Add(ProbeEvery)}
+		}
+		return !was
+	})
+	return err
+}
+
+// Accept lets calls to the platform go again.
+func (c *Cache) Accept(ctx context.Context, platform string) error {
+	_, err := c.update(ctx, func(v *Control) bool {
+		_, was := v.Refused[platform]
+		delete(v.Refused, platform)
+		return was
+	})
+	return err
+}
+
+// Probe returns how long a call to a platform with this refusal must wait. Zero
+// makes it the one call that tries the token.
+func (c *Cache) Probe(ctx context.Context, platform string, known Refusal) (time.Duration, error) {
+	now := c.table.Clock.Now().UTC()
+	wait := patience(known.Since, now)
+	if now.Before(known.Probe) {
+		return wait, nil
+	}
+	won, err := c.update(ctx, func(v *Control) bool {
+		r, refused := v.Refused[platform]
+		if !refused || now.Before(r.Probe) {
+			return false
+		}
+		r.Probe = now.Add(ProbeEvery)
+		v.Refused[platform] = r
+		return true
+	})
+	if won {
+		wait = 0
+	}
+	return wait, err
+}

@@ -1,0 +1,115 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/doc"
+	"github.com/fifobot/fifobot/shared/internal/record"
+	"github.com/fifobot/fifobot/shared/internal/telemetry"
+	"github.com/fifobot/fifobot/shared/internal/wire"
+)
+
+// Ingress is the way in for every event: webhook, gateway, poller or outside
+// service. To Accept, it needs only Env's Backend, Telemetry and Clock.
+type Ingress struct {
+	*Env
+	Manifest core.Manifest
+}
+
+// maxIDBytes keeps every key that is made of an event's ids within the store's limits.
+const maxIDBytes = 512
+
+// Accept stores and queues an event. Nil means that it is safe to acknowledge.
+// An error that wraps [core.ErrTooLarge] or [core.ErrMalformed] is final; after
+// any other, the event must be offered again.
+func (in *Ingress) Accept(ctx context.Context, e *core.Event) error {
+	ctx, step := in.Telemetry.Start(ctx, "ingress", "")
+	outcome, err := in.accept(ctx, step, e)
+	endIngress(step, outcome, err)
+	return err
+}
+
+func endIngress(step *telemetry.Step, outcome string, err error) {
+	if err != nil {
+		step.End(slog.LevelWarn, "refused", err)
+		return
+	}
+	_ = finish(step, ending{outcome: outcome}, nil)
+}
+
+func (in *Ingress) accept(ctx context.Context, step *telemetry.Step, e *core.Event) (string, error) {
+	now := in.Clock.Now()
+	if e.ID == "" || len(e.Chat.Key())+len(e.Thread)+len(e.User)+len(e.Subject)+len(e.Space) > maxIDBytes {
+		return "", fmt.Errorf("%w: its ids are missing or longer than %d bytes", core.ErrMalformed, maxIDBytes)
+	}
+	id := record.ID(e)
+	step.About(id, e.Home())
+	body, err := wire.Inbound{Event: *e, Received: now}.Encode()
+	if err != nil {
+		return "", err
+	}
+
+	// The note overwrites nothing, and only "handled" stops an event. One that
+	// was noted but perhaps never queued is sent again, and the queue or the
+	// worker drops the copy.
+	note := &record.Doc{Key: record.KeyOf(e), Value: record.Record{Noted: now.UnixMilli()}}
+	err = in.Backend.Store.Write(ctx, record.Put(note, now))
+	conflict, seen := errors.AsType[*core.Conflict](err)
+	if err != nil && !seen {
+		return "", fmt.Errorf("noting the event: %w", err)
+	}
+	if seen && conflict.Current != nil {
+		if d, err := doc.Decode[record.Record](*conflict.Current, now); err == nil && d.Value.Handled {
+			return duplicate, nil
+		}
+	}
+
+	group := e.Home().Key()
+	if in.Manifest.ThreadOrder && e.Thread != "" {
+		group += "#" + e.Thread
+	}
+	err = in.Backend.Inbound.Queue.Send(ctx, core.Outgoing{Group: core.GroupID(group), DedupeID: id, Body: body, Trace: telemetry.Header(ctx)})
+	if err != nil {
+		return "", fmt.Errorf("queueing the event: %w", err)
+	}
+	if seen {
+		return duplicate, nil
+	}
+	step.Add(telemetry.IngressTime, "", in.since(now))
+	return queued, nil
+}
+
+// Outside returns the event that delivers a message or a named event to a chat.
+// The same key for the same chat is the same event, for [record.Lifetime].
+func Outside(chat core.Chat, thread, key string, o core.Outside) (*core.Event, error) {
+	switch {
+	case chat.Platform != core.Telegram && chat.Platform != core.Slack && chat.Platform != core.Discord:
+		return nil, fmt.Errorf("there is no platform %q: name telegram, slack or discord", chat.Platform)
+	case chat.Account == "" || strings.TrimSpace(chat.ID) == "":
+		return nil, errors.New("the chat has no id or no account: name both")
+	case key == "":
+		return nil, errors.New("the idempotency key is empty: give one that a retry of this request would repeat")
+	case (o.Message == nil) == (o.Name == ""):
+		return nil, errors.New("give either a message or an event's name")
+	case o.Message != nil && strings.TrimSpace(o.Message.Text) == "" && o.Message.Media == nil:
+		return nil, errors.New("the message is empty: give it text, an image or a file")
+	case o.Message != nil && len(o.Message.Text) > MaxReplyBytes:
+		return nil, fmt.Errorf("the message has %d bytes and the limit is %d: send less, or a file by URL", len(o.Message.Text), MaxReplyBytes)
+	}
+	return &core.Event{ID: "outside:" + core.Digest(chat.ID, key), Chat: chat, Thread: thread, Outside: true, Raw: doc.JSON(o)}, nil
+}
+
+// waitingSince returns when the user began to wait for an answer. Telegram
+// gives whole seconds, so a time just before ours says nothing more than ours.
+func waitingSince(in wire.Inbound) time.Time {
+	if t := in.Event.Time; !t.IsZero() && in.Received.Sub(t) > time.Second {
+		return t
+	}
+	return in.Received
+}

@@ -1,0 +1,158 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/fifobot/fifobot/shared/internal/consume"
+	"github.com/fifobot/fifobot/shared/internal/control"
+	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/ratelimit"
+	"github.com/fifobot/fifobot/shared/internal/telemetry"
+	"github.com/fifobot/fifobot/shared/internal/webapi"
+)
+
+const (
+	// Patience is the longest wait that is slept through. A longer one hides
+	// the message instead, which costs no Lambda time.
+	Patience = 2 * time.Second
+	// callTime is what one call may need: its wait, the request and the record of it.
+	callTime = Patience + webapi.Timeout + 2*time.Second
+)
+
+var errSenderPaused = errors.New("the sender is paused; `fifobot resume sender` releases it")
+
+// Courier makes single platform calls, within every limit and pause. Replies
+// and broadcasts both go through it.
+type Courier struct {
+	*Env
+	Limiter *ratelimit.Limiter
+}
+
+// Trip is the way to one chat, as it was read just now.
+type Trip struct {
+	Platform core.Platform
+	// Items are those that the caller asked for.
+	Items []core.Item
+
+	courier *Courier
+	limits  []core.Item
+	control control.Control
+}
+
+// Prepare reads the caller's keys together with all that a message to chat
+// needs, in one call. While the sender is paused, its error is a [*core.Later].
+// A trip serves one call, since what it read is what fences out a stale sender.
+func (c *Courier) Prepare(ctx context.Context, chat core.Chat, keys ...core.Key) (*Trip, error) {
+	p, err := c.Platforms.Platform(ctx, chat.Platform)
+	if err != nil {
+		return nil, err
+	}
+	n := len(keys)
+	items, ctl, err := c.Control.Read(ctx, append(keys[:n:n], ratelimit.Keys(p.Limits(core.Call{Action: core.Send, Chat: chat}))...)...)
+	if err != nil {
+		return nil, fmt.Errorf("reading the progress: %w", err)
+	}
+	if wait := ctl.Hold(control.Sender, c.Clock.Now()); wait > 0 {
+		return nil, &core.Later{Wait: wait, Err: errSenderPaused}
+	}
+	return &Trip{Platform: p, Items: items[:n], courier: c, limits: items[n:], control: ctl}, nil
+}
+
+// Call makes the call once, also counting it against extra limits. If the call
+// must wait, for a limit, a 429 or a refused token, the error is a [*core.Later].
+// A [*core.Conflict] means that another sender may have made it: prepare again.
+//
+// Attempts is how many tries of this call are on record. A try that is repeated
+// without having been recorded is counted as an unknown outcome.
+func (t *Trip) Call(ctx context.Context, step *telemetry.Step, call core.Call, attempts int, extra ...core.Limit) (core.Result, error) {
+	c, name := t.courier, call.Chat.Platform
+	if !consume.HasTime(ctx, callTime) {
+		return core.Result{}, errNoTime
+	}
+	refusal, refused := t.control.Refused[name]
+	if refused {
+		if wait, err := c.Control.Probe(ctx, name, refusal); err != nil {
+			return core.Result{}, err
+		} else if wait > 0 {
+			return core.Result{}, &core.Later{Wait: wait, Err: fmt.Errorf("%s refuses the bot's token", name)}
+		}
+	}
+	limits := append(t.Platform.Limits(call), extra...)
+	grant, err := c.Limiter.Take(ctx, ratelimit.Request{
+		Limits: limits, Read: t.limits, Patience: Patience, Mark: core.Digest(call.ID, fmt.Sprint(attempts))[:12],
+	})
+	if err != nil {
+		return core.Result{}, fmt.Errorf("taking a slot: %w", err)
+	}
+	if grant.Wait > 0 {
+		return core.Result{}, &core.Later{Wait: grant.Wait, Err: errors.New("at the rate limit")}
+	}
+	if grant.Repeat {
+		step.Add(telemetry.UnknownOutcomes, "", 1)
+		step.Log().Warn("repeating a call whose outcome was never recorded; the user may see it twice")
+	}
+
+	start := c.Clock.Now()
+	callCtx, end := c.Telemetry.Call(ctx, name)
+	r := t.Platform.Do(callCtx, call)
+	end(r)
+	step.Add(telemetry.SendTime, "", c.since(start))
+	countResult(step, r)
+	if err := c.Limiter.Report(ctx, limits, r); err != nil {
+		// The call's outcome matters more than what it taught.
+		step.Log().Warn("cannot store what a response said about rate limits", "error", err)
+	}
+
+	switch {
+	case r.Outcome == core.Throttled:
+		return r, &core.Later{Wait: max(r.Wait, 100*time.Millisecond), Err: r.Err}
+	case r.Outcome == core.Unauthorized:
+		return r, c.refuse(ctx, step, name, r.Err)
+	case refused && r.Outcome == core.Done:
+		if err := c.Control.Accept(ctx, name); err != nil {
+			step.Log().Warn("the token works again, but that cannot be stored yet", "error", err)
+		}
+	}
+	return r, nil
+}
+
+// refuse stops all sending to a platform, so that its backlog waits for a new
+// token instead of running into the dead-letter queue.
+func (c *Courier) refuse(ctx context.Context, step *telemetry.Step, platform string, cause error) error {
+	if c.Platforms.Doubt(ctx) {
+		return &core.Later{Err: cause} // it was rotated a moment ago
+	}
+	step.Add(telemetry.TokenRefused, "", 1)
+	step.Log().Error("the platform refuses the bot's token, so sending is stopped and replies wait; store a valid token with `fifobot setup`, or locally restart with one", "error", cause)
+	if err := c.Control.Refuse(ctx, platform); err != nil {
+		return err
+	}
+	return &core.Later{Wait: time.Second, Err: cause}
+}
+
+var errorTypes = map[core.Outcome]string{
+	core.Failed: "unavailable", core.Unknown: "unknown", core.Rejected: "rejected", core.Unauthorized: "unauthorized",
+}
+
+func countResult(step *telemetry.Step, r core.Result) {
+	if kind, ok := errorTypes[r.Outcome]; ok {
+		step.Add(telemetry.APIErrors, kind, 1)
+	}
+	switch r.Outcome {
+	case core.Throttled:
+		step.Add(telemetry.Throttles, r.Endpoint, 1)
+	case core.Unknown:
+		step.Add(telemetry.UnknownOutcomes, "", 1)
+		fallthrough
+	case core.Failed:
+		step.Add(telemetry.Retries, r.Endpoint, 1)
+	}
+}
+
+// Retry returns the error that brings a message back after its nth failed attempt.
+func (c *Courier) Retry(n int, cause string) error {
+	return &core.Later{Wait: consume.Backoff(n), Err: failure{n, c.SendAttempts, cause}}
+}

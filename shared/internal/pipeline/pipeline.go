@@ -1,0 +1,154 @@
+// Package pipeline holds the three stages that every event passes: [Ingress]
+// stores and queues it, the [Worker] runs its handler, and the [Sender] delivers
+// the replies. They know a store, queues and adapters only by their interfaces.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/fifobot/fifobot/shared/internal/control"
+	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/doc"
+	"github.com/fifobot/fifobot/shared/internal/record"
+	"github.com/fifobot/fifobot/shared/internal/settings"
+	"github.com/fifobot/fifobot/shared/internal/telemetry"
+	"github.com/fifobot/fifobot/shared/internal/wire"
+)
+
+// Config holds the pipeline's settings.
+type Config struct {
+	HandlerAttempts, SendAttempts int
+	// HandlerTimeout ends a handler's context.
+	HandlerTimeout time.Duration
+	// HandlerPatience is how long a handler may keep asking to try again later.
+	HandlerPatience time.Duration
+}
+
+// ReadConfig reads the settings. With the back-off of package consume, the
+// default of 30 send attempts outlasts an outage of 15 minutes.
+func ReadConfig(r *settings.Reader) Config {
+	return Config{
+		HandlerAttempts: r.Int("FIFOBOT_HANDLER_ATTEMPTS", 5, 1, 150),
+		SendAttempts:    r.Int("FIFOBOT_SEND_ATTEMPTS", 30, 1, 150),
+		HandlerTimeout:  r.Duration("FIFOBOT_HANDLER_TIMEOUT", time.Minute, 10*time.Millisecond, 890*time.Second),
+		HandlerPatience: r.Duration("FIFOBOT_HANDLER_PATIENCE", 6*time.Hour, time.Second, 7*24*time.Hour),
+	}
+}
+
+// Env is what the stages share.
+type Env struct {
+	Config
+	Backend   core.Backend
+	Platforms core.Platforms
+	Control   *control.Cache
+	Telemetry *telemetry.Telemetry
+	Clock     core.Clock
+}
+
+// Table returns the store with its clock.
+func (env *Env) Table() doc.Table { return doc.Table{Store: env.Backend.Store, Clock: env.Clock} }
+
+// Persist writes, and repeats the very same writes after a failure that is no
+// conflict. It is for writes whose loss would repeat a handler or a reply.
+func (env *Env) Persist(ctx context.Context, writes ...core.Write) error {
+	for n := 0; ; n++ {
+		err := env.Backend.Store.Write(ctx, writes...)
+		if err == nil || doc.IsConflict(err) || n == 3 || env.Clock.Sleep(ctx, 25*time.Millisecond<<(2*n)) != nil {
+			return err
+		}
+	}
+}
+
+// save persists a record together with other writes, and keeps its new revision.
+func (env *Env) save(ctx context.Context, d *record.Doc, with ...core.Write) error {
+	w := record.Put(d, env.Clock.Now())
+	if err := env.Persist(ctx, append([]core.Write{w}, with...)...); err != nil {
+		return err
+	}
+	d.Rev = w.Rev
+	return nil
+}
+
+// Cause returns err as a record or a dead letter keeps it.
+func (env *Env) Cause(err error) string { return wire.Shorten(env.Telemetry.Redact(err.Error())) }
+
+// Bury files a dead letter.
+func (env *Env) Bury(ctx context.Context, step *telemetry.Step, lane core.Lane, l wire.Letter) error {
+	if err := lane.Dead.Send(ctx, l.Outgoing()); err != nil {
+		return fmt.Errorf("filing the dead letter: %w", err)
+	}
+	step.Add(telemetry.DeadLetters, lane.Name, 1)
+	step.Set(slog.String("dead_letter", l.ID))
+	return nil
+}
+
+// The ways in which a stage's work on a message ends, in logs and metrics.
+const (
+	queued    = "queued"
+	handled   = "handled"
+	ignored   = "ignored"
+	duplicate = "duplicate"
+	sent      = "sent"
+	gone      = "gone"
+	dead      = "dead"
+	shown     = "shown"   // a preview
+	dropped   = "dropped" // a preview or an acknowledgement
+)
+
+// ending is how a stage's work on a message ended. Only a dead one has a cause.
+type ending struct {
+	outcome string
+	cause   string
+}
+
+// finish ends a consumer's step and returns what package consume needs to know.
+func finish(step *telemetry.Step, end ending, err error) error {
+	later, waits := errors.AsType[*core.Later](err)
+	switch {
+	case waits && errors.As(later.Err, new(failure)):
+		step.End(slog.LevelWarn, "retry", err)
+	case waits:
+		step.End(slog.LevelInfo, "waiting", err)
+	case doc.IsConflict(err):
+		// Another consumer has the same message; the next look will find its result.
+		step.End(slog.LevelInfo, "waiting", err)
+		return &core.Later{}
+	case err != nil:
+		step.End(slog.LevelWarn, "retry", err)
+	case end.outcome == dead:
+		step.End(slog.LevelError, dead, errors.New(end.cause))
+	default:
+		if end.outcome == duplicate {
+			step.Add(telemetry.Duplicates, "", 1)
+		}
+		step.End(slog.LevelInfo, end.outcome, nil)
+	}
+	return err
+}
+
+// failure is a failed attempt, as opposed to a wait.
+type failure struct {
+	attempt, of int
+	cause       string
+}
+
+func (f failure) Error() string { return fmt.Sprintf("attempt %d of %d: %s", f.attempt, f.of, f.cause) }
+
+var errNoTime = &core.Later{Err: errors.New("too little of this invocation is left")}
+
+// revive resets tries if letter is a replay that has not reset them yet.
+func revive(tries *record.Tries, letter *wire.Letter) bool {
+	if letter == nil || tries.Replay == letter.ID {
+		return false
+	}
+	*tries = record.Tries{Replay: letter.ID}
+	return true
+}
+
+func (env *Env) since(t time.Time) float64 {
+	return telemetry.Milliseconds(max(env.Clock.Now().Sub(t), 0))
+}
