@@ -19,6 +19,10 @@ import (
 func (a *Adapter) Do(ctx context.Context, c core.Call) core.Result {
 	where := destination(c)
 	req, err := buildRequest(c, where)
+	if c.Chat.Account != a.bot {
+		// Left in the queue by another bot, such as the playground's. Here, its chat id is a stranger's.
+		err = errors.New("the reply is another bot's: replay it with that bot's TELEGRAM_BOT_TOKEN set, or drop it")
+	}
 	switch {
 	case err != nil:
 		return core.Result{Outcome: core.Rejected, Endpoint: string(c.Action), Err: fmt.Errorf("telegram: %w", err)}

@@ -112,6 +112,14 @@ func TestPlainTextIsSentBare(t *testing.T) {
 	}
 }
 
+func TestAnotherBotsReplyIsNotSent(t *testing.T) {
+	r, c := newRig(t), send("7", "hi")
+	c.Chat.Account = "1"
+	if got := r.Do(t.Context(), c); got.Outcome != core.Rejected || r.sim.Stats().Calls > 0 {
+		t.Errorf("outcome %d after %d calls", got.Outcome, r.sim.Stats().Calls)
+	}
+}
+
 func TestMigration(t *testing.T) {
 	r := newRig(t)
 	edit := send("-2", "edited")
@@ -171,6 +179,7 @@ func TestSpinnerIsStoppedOnce(t *testing.T) {
 	if len(ops) != 1 || !ops[0].Optional {
 		t.Fatalf("planned %+v", ops)
 	}
+	ops[0].Chat = e.Chat
 	if r.done(ops[0].Call); r.sim.Spinning() != 0 {
 		t.Error("the button still spins")
 	}

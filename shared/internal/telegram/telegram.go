@@ -111,12 +111,20 @@ func (a *Adapter) WebhookInfo(ctx context.Context) (WebhookInfo, error) {
 	return info, err
 }
 
-// Updates waits up to wait for the updates from offset on, and tells Telegram to
-// forget the earlier ones. Zero asks for all that it still holds.
-func (a *Adapter) Updates(ctx context.Context, offset int64, wait time.Duration, allowed []string) ([]json.RawMessage, error) {
+// Poll is a getUpdates request.
+type Poll struct {
+	// Offset tells Telegram to forget the updates before it.
+	Offset int64 `json:"offset"`
+	Limit  int   `json:"limit"`
+	// Seconds is how long to wait for an update.
+	Seconds int      `json:"timeout"`
+	Allowed []string `json:"allowed_updates"`
+}
+
+// Updates calls getUpdates.
+func (a *Adapter) Updates(ctx context.Context, p Poll) ([]json.RawMessage, error) {
 	var updates []json.RawMessage
-	p := params{"offset": offset, "timeout": int(wait.Seconds()), "allowed_updates": allowed}
-	err := a.call(ctx, "getUpdates", p, &updates, wait+webapi.Timeout)
+	err := a.call(ctx, "getUpdates", p, &updates, time.Duration(p.Seconds)*time.Second+webapi.Timeout)
 	return updates, err
 }
 

@@ -48,6 +48,7 @@ func New(o sim.Options) *Server {
 	}
 	// A bot's data can outlive the simulation, so a later one must not repeat ids.
 	s.updateID.Store(s.Now().UnixMicro())
+	s.messageID.Store(s.Now().Unix() % 1e6 * 1e3)
 	return s
 }
 
