@@ -2,6 +2,9 @@ package core
 
 import "encoding/json"
 
+// MaxReplyBytes bounds the text of all of one handler's replies together.
+const MaxReplyBytes = 128 << 10
+
 // Message is what an author wants shown, before any platform's rules apply.
 type Message struct {
 	Text     string     `json:"text,omitempty"`

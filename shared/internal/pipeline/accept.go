@@ -99,8 +99,8 @@ func Outside(chat core.Chat, thread, key string, o core.Outside) (*core.Event, e
 		return nil, errors.New("give either a message or an event's name")
 	case o.Message != nil && strings.TrimSpace(o.Message.Text) == "" && o.Message.Media == nil:
 		return nil, errors.New("the message is empty: give it text, an image or a file")
-	case o.Message != nil && len(o.Message.Text) > MaxReplyBytes:
-		return nil, fmt.Errorf("the message has %d bytes and the limit is %d: send less, or a file by URL", len(o.Message.Text), MaxReplyBytes)
+	case o.Message != nil && len(o.Message.Text) > core.MaxReplyBytes:
+		return nil, fmt.Errorf("the message has %d bytes and the limit is %d: send less, or a file by URL", len(o.Message.Text), core.MaxReplyBytes)
 	}
 	return &core.Event{ID: "outside:" + core.Digest(chat.ID, key), Chat: chat, Thread: thread, Outside: true, Raw: doc.JSON(o)}, nil
 }

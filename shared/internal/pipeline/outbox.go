@@ -17,8 +17,6 @@ import (
 
 // The limits on what one handler sends. With them, a commit fits one transaction.
 const (
-	// MaxReplyBytes bounds the text of all replies together.
-	MaxReplyBytes = 128 << 10
 	// MaxReplies bounds the replies, edits, deletions and raw calls.
 	MaxReplies = 100
 	// MaxChats bounds the chats that they go to.
@@ -47,10 +45,12 @@ func (t *turn) box(chat core.Chat, size int) (*outbox, int) {
 	switch {
 	case chat.ID == "" || len(chat.Key()) > maxIDBytes:
 		problem = errors.New("a message names no chat, or an empty reference; store the chat or reference that an earlier event gave")
+	case chat.Account == "":
+		problem = errors.New("a chat on another platform needs its Account; store the Chat that an event there gave")
 	case t.replies == MaxReplies:
 		problem = fmt.Errorf("a handler can send %d replies at most; join them, or use a broadcast", MaxReplies)
-	case size > MaxReplyBytes:
-		problem = fmt.Errorf("the replies take %d bytes and the limit is %d; send less, or a file by URL", size, MaxReplyBytes)
+	case size > core.MaxReplyBytes:
+		problem = fmt.Errorf("the replies take %d bytes and the limit is %d; send less, or a file by URL", size, core.MaxReplyBytes)
 	case i < 0 && len(t.boxes) == MaxChats:
 		problem = fmt.Errorf("a handler can write to %d chats at most; use a broadcast", MaxChats)
 	}
@@ -65,7 +65,7 @@ func (t *turn) box(chat core.Chat, size int) (*outbox, int) {
 			b.Key = core.Key{PK: chat.Key(), SK: record.Beside(t.key, "out").SK}
 			var err error
 			if b.platform, err = t.job.Platforms.Platform(t.ctx, chat.Platform); err != nil {
-				t.fail(err)
+				t.fail(fmt.Errorf("a message to %.20s: %w", chat.Platform, err))
 				return nil, 0
 			}
 		}
@@ -197,7 +197,7 @@ func (t *turn) Draft(message func() core.Message) {
 			return
 		}
 		m := message()
-		if len(m.Text) > MaxReplyBytes {
+		if len(m.Text) > core.MaxReplyBytes {
 			return
 		}
 		parts, err := p.Render(m)

@@ -1,0 +1,68 @@
+// Package app is the bot. It is the only folder that an author edits.
+package app
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/fifobot/fifobot/shared/bot"
+)
+
+// news is the topic of the bot's broadcasts.
+const news = "news"
+
+var count = bot.State[int]("count")
+
+// New returns the bot that every function and command runs.
+func New() *bot.Bot {
+	b := bot.New()
+
+	b.Command("ping", "Check that the bot is alive", func(_ context.Context, e *bot.Event) error {
+		e.Reply(strings.TrimSpace("pong " + e.Text))
+		return nil
+	})
+
+	b.Command("echo", "Repeat your text", func(_ context.Context, e *bot.Event) error {
+		if strings.TrimSpace(e.Text) == "" {
+			e.Reply("Give me something to repeat, like this: /echo hello")
+			return nil
+		}
+		e.Reply(e.Text)
+		return nil
+	})
+
+	b.Command("count", "Count this chat's calls", func(_ context.Context, e *bot.Event) error {
+		n := count.Get(e) + 1
+		count.Set(e, n)
+		e.Reply(fmt.Sprint("count ", n))
+		return nil
+	})
+
+	b.Command("start", "Get the news", func(_ context.Context, e *bot.Event) error {
+		e.Subscribe(news)
+		e.Reply("Hello! You will get the news here; /stop ends that. Try /ping, /count, /survey or /ask.")
+		return nil
+	})
+
+	b.Command("stop", "Stop the news", func(_ context.Context, e *bot.Event) error {
+		e.Unsubscribe(news)
+		e.Reply("No more news. /start brings it back.")
+		return nil
+	})
+
+	b.Flow(survey)
+	b.Command("survey", "Answer three questions", survey.Start)
+
+	b.Secrets("OPENAI_API_KEY")
+	b.Command("ask", "Ask a language model", ask)
+
+	b.Text(func(_ context.Context, e *bot.Event) error {
+		if e.Text != "" {
+			e.Reply("You said: " + e.Text)
+		}
+		return nil
+	})
+
+	return b
+}

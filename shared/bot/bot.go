@@ -1,0 +1,174 @@
+// Package bot is what a bot's author imports: handlers, replies, state and flows.
+//
+// A handler's replies and state changes take effect together when it returns
+// nil, or not at all. It runs again only if it has not committed. It needs no
+// acknowledgement, retry, lock or rate limit of its own.
+//
+// Declare everything before the bot starts. A declaration that cannot work,
+// such as a command's second handler, panics and says why.
+package bot
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fifobot/fifobot/shared/internal/core"
+)
+
+// Handler answers an event. Its context ends after FIFOBOT_HANDLER_TIMEOUT, and
+// always before Lambda's timeout.
+//
+// An error or a panic discards all that it did through e, and it runs again
+// after a pause. When no attempt is left, the event becomes a dead letter and
+// the user gets the apology. See also [Permanent] and [RetryAfter].
+type Handler func(ctx context.Context, e *Event) error
+
+// Middleware wraps the handler that an event is about to reach.
+type Middleware func(next Handler) Handler
+
+// Bot holds an author's handlers. Make one with [New].
+type Bot struct {
+	manifest   core.Manifest
+	commands   map[string]Handler
+	outside    map[string]Handler
+	raw        map[string]Handler
+	buttons    []buttonRoute
+	flows      map[string]AnyFlow
+	text       Handler
+	chatter    Handler
+	middleware []Middleware
+	hearBots   bool
+}
+
+// New returns a bot with no handlers.
+func New() *Bot {
+	return &Bot{
+		manifest: core.Manifest{Apology: "Sorry, something went wrong. Please try again later."},
+		commands: map[string]Handler{}, outside: map[string]Handler{}, raw: map[string]Handler{}, flows: map[string]AnyFlow{},
+	}
+}
+
+func must(ok bool, format string, args ...any) {
+	if !ok {
+		panic("bot: " + fmt.Sprintf(format, args...))
+	}
+}
+
+func register(handlers map[string]Handler, what, name string, h Handler) {
+	must(h != nil, "the %s %q has a nil handler", what, name)
+	must(handlers[name] == nil, "the %s %q has two handlers; remove one", what, name)
+	handlers[name] = h
+}
+
+// What all three platforms accept.
+var commandName = regexp.MustCompile(`^[a-z0-9_]{1,32}$`)
+
+func checkCommand(what, name, description string) {
+	must(commandName.MatchString(name), "the %s name %q must be 1 to 32 of a-z, 0-9 and _, with no slash", what, name)
+	must(description != "" && utf8.RuneCountInString(description) <= 100, "the %s %q needs a description of 1 to 100 characters", what, name)
+}
+
+// Command handles /name. [Event.Text] is what follows the name. `fifobot setup`
+// registers it, with its description, in each platform's menu.
+func (b *Bot) Command(name, description string, h Handler, options ...CommandOption) {
+	checkCommand("command", name, description)
+	register(b.commands, "command", name, h)
+	c := core.Command{Name: name, Description: description}
+	for _, option := range options {
+		option.apply(&c)
+	}
+	b.manifest.Commands = append(b.manifest.Commands, c)
+}
+
+// CommandOption adds to a command's declaration.
+type CommandOption struct{ apply func(*core.Command) }
+
+// Private shows a command's replies only to the person who asked, on Slack and
+// Discord. Telegram has no such replies.
+func Private() CommandOption {
+	return CommandOption{func(c *core.Command) { c.Private = true }}
+}
+
+// Arg is a named option of a command on Discord. Read it with [Event.Param].
+type Arg struct {
+	Name, Description string
+	// Type is "string" (the default), "integer", "number", "boolean", "user",
+	// "channel" or "role".
+	Type     string
+	Required bool
+}
+
+// Args declares a command's options on Discord, in place of the one optional
+// string "text". The other platforms have only [Event.Text].
+func Args(args ...Arg) CommandOption {
+	return CommandOption{func(c *core.Command) {
+		types := []string{"string", "integer", "number", "boolean", "user", "channel", "role"}
+		for _, a := range args {
+			if a.Type == "" {
+				a.Type = types[0]
+			}
+			checkCommand("option", a.Name, a.Description)
+			must(slices.Contains(types, a.Type), "the option %q has the type %q; use one of %s", a.Name, a.Type, strings.Join(types, ", "))
+			must(!a.Required || len(c.Options) == 0 || c.Options[len(c.Options)-1].Required, "the required option %q must come before the optional ones", a.Name)
+			c.Options = append(c.Options, core.CommandOption(a))
+		}
+	}}
+}
+
+// Text handles the messages that are meant for the bot and that no command or
+// flow takes: those of a private chat, and those that mention it or reply to it.
+func (b *Bot) Text(h Handler) {
+	must(b.text == nil && h != nil, "Text takes one handler, once")
+	b.text = h
+}
+
+// Chatter handles the other messages of a group. The platform must be told to
+// deliver them; each platform's page says how.
+func (b *Bot) Chatter(h Handler) {
+	must(b.chatter == nil && h != nil, "Chatter takes one handler, once")
+	b.chatter = h
+}
+
+// Raw handles the events of one platform type that fifobot does not model, such
+// as "edited_message", "reaction_added" or "GUILD_MEMBER_ADD". The type "*"
+// takes those with no handler of their own. The payload is [Event.Raw].
+func (b *Bot) Raw(eventType string, h Handler) {
+	register(b.raw, "event type", eventType, h)
+	b.manifest.RawTypes = append(b.manifest.RawTypes, eventType)
+}
+
+// Outside handles a named event that another service queued for a chat. It runs
+// in that chat's order, with its state. The data is [Event.Raw].
+func (b *Bot) Outside(name string, h Handler) { register(b.outside, "outside event", name, h) }
+
+// Use wraps every handler, the first middleware outermost.
+func (b *Bot) Use(middleware ...Middleware) { b.middleware = append(b.middleware, middleware...) }
+
+// Apology replaces what users are told when a handler fails for good. With "",
+// they are told nothing.
+func (b *Bot) Apology(text string) { b.manifest.Apology = strings.TrimSpace(text) }
+
+// OrderByThread keeps order within each thread or forum topic instead of each
+// chat, so that one slow answer does not hold up a busy channel.
+func (b *Bot) OrderByThread() { b.manifest.ThreadOrder = true }
+
+// HearBots lets other bots' messages reach the handlers. Two bots that answer
+// each other never stop, so look at [Event.FromBot].
+func (b *Bot) HearBots() { b.hearBots = true }
+
+var secretName = regexp.MustCompile(`^[A-Z][A-Z0-9_]*$`)
+
+// Secrets declares secrets of the author's own. `fifobot setup` stores them for
+// a stack, logs are cleared of them, and [Event.Setting] reads them.
+func (b *Bot) Secrets(names ...string) {
+	for _, name := range names {
+		must(secretName.MatchString(name), "the secret's name %q must be like an environment variable's, such as SHOP_API_KEY", name)
+		if !slices.Contains(b.manifest.Secrets, name) {
+			b.manifest.Secrets = append(b.manifest.Secrets, name)
+		}
+	}
+}

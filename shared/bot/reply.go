@@ -1,0 +1,164 @@
+package bot
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/fifobot/fifobot/shared/internal/core"
+)
+
+// Option adds to a message. Without any, it is plain text that formats nothing
+// and pings nobody, whatever it holds.
+type Option func(*core.Message)
+
+// Markdown reads the text as CommonMark with strikethrough, and shows it in each
+// platform's own formatting. Pass users' text through [Escape] first.
+func Markdown() Option { return func(m *core.Message) { m.Markdown = true } }
+
+// Mentions lets the platform's mention syntax in the text notify people.
+func Mentions() Option { return func(m *core.Message) { m.Mentions = true } }
+
+// Image shows the image at url, which the platform fetches.
+func Image(url string) Option {
+	return func(m *core.Message) { m.Media = &core.Media{URL: url, Image: true} }
+}
+
+// File attaches or links the file at url.
+func File(url string) Option { return func(m *core.Message) { m.Media = &core.Media{URL: url} } }
+
+// Button sends Data to the handler that [Bot.Button] declares, or opens URL.
+// Data of up to 64 bytes fits every platform; too much fails the handler.
+type Button struct {
+	Label string
+	Data  string
+	URL   string
+}
+
+// Buttons adds one row of buttons.
+func Buttons(row ...Button) Option {
+	return func(m *core.Message) {
+		var buttons []core.Button
+		for _, b := range row {
+			buttons = append(buttons, core.Button(b))
+		}
+		if buttons != nil {
+			m.Buttons = append(m.Buttons, buttons)
+		}
+	}
+}
+
+// Escape returns Markdown that shows text as it is.
+func Escape(text string) string {
+	var b strings.Builder
+	for _, c := range []byte(text) {
+		if strings.IndexByte("\\`*_{}[]()<>#+-.!|~=&", c) >= 0 {
+			b.WriteByte('\\')
+		}
+		b.WriteByte(c)
+	}
+	return b.String()
+}
+
+func message(text string, options []Option) core.Message {
+	m := core.Message{Text: text}
+	for _, option := range options {
+		option(&m)
+	}
+	return m
+}
+
+// Ref names a reply, even before it is sent. It can be kept in state, and serves
+// to edit or delete the reply for 30 days after its last change.
+type Ref struct{ ref core.Ref }
+
+// IsZero reports whether r names no reply.
+func (r Ref) IsZero() bool { return r == Ref{} }
+
+// MarshalJSON implements [json.Marshaler].
+func (r Ref) MarshalJSON() ([]byte, error) {
+	if r.IsZero() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(r.ref)
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (r *Ref) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &r.ref) }
+
+// Reply answers in the chat and thread that asked, once the handler commits.
+// Long text is split. A message that the platform could never take, such as an
+// empty one, fails the handler with the reason.
+func (e *Event) Reply(text string, options ...Option) Ref { return e.Send(e.Chat, text, options...) }
+
+// Send is [Event.Reply] for any chat. On the event's own platform, to needs only its ID.
+func (e *Event) Send(to Chat, text string, options ...Option) Ref {
+	home := e.turn.Event().Chat
+	chat := core.Chat{Platform: cmp.Or(to.Platform, home.Platform), Account: to.Account, ID: to.ID}
+	if chat.Account == "" && chat.Platform == home.Platform {
+		chat.Account = home.Account
+	}
+	return Ref{e.turn.Send(core.Ref{Chat: chat, Thread: to.Thread}, message(text, options))}
+}
+
+// Edit replaces an earlier reply whole, buttons included.
+func (e *Event) Edit(r Ref, text string, options ...Option) {
+	e.turn.Edit(r.ref, message(text, options))
+}
+
+// Delete removes an earlier reply.
+func (e *Event) Delete(r Ref) { e.turn.Delete(r.ref) }
+
+// Typing shows, at once and for a few seconds, that the bot is writing.
+func (e *Event) Typing() { e.turn.Typing() }
+
+// Call queues a call to the platform's own API, in order with the replies. The
+// method is like "sendDice" on Telegram, "reactions.add" on Slack, and
+// "PUT /channels/1/pins/2" on Discord. Params is sent as JSON, and may be nil.
+// The response is not returned, since the call is made after the commit.
+func (e *Event) Call(method string, params any) {
+	var body json.RawMessage
+	if params != nil {
+		var err error
+		if body, err = json.Marshal(params); err != nil {
+			e.turn.Fail(Permanent(fmt.Errorf("the parameters of a raw call cannot be written as JSON: %w", err)))
+			return
+		}
+	}
+	e.turn.Call(method, body)
+}
+
+// Stream replies with all that write writes, and lets the user watch it grow
+// meanwhile, as fast as the chat's rate limit allows. If write fails or writes
+// nothing, there is no reply.
+//
+// The growing text is only a preview. The handler's first reply in the chat
+// replaces it, or else the apology does, and a later attempt continues in the
+// same message. So stream before any other reply.
+func (e *Event) Stream(write func(w io.Writer) error, options ...Option) (Ref, error) {
+	s := &stream{turn: e.turn, markdown: message("", options).Markdown}
+	if err := write(s); err != nil || strings.TrimSpace(s.text.String()) == "" {
+		return Ref{}, err
+	}
+	return e.Reply(s.text.String(), options...), nil
+}
+
+type stream struct {
+	turn     core.Turn
+	markdown bool
+	text     strings.Builder
+}
+
+func (s *stream) Write(p []byte) (int, error) {
+	if s.text.Len()+len(p) > core.MaxReplyBytes {
+		return 0, Permanent(fmt.Errorf("a streamed reply can take %d bytes at most; end it sooner", core.MaxReplyBytes))
+	}
+	s.text.Write(p)
+	s.turn.Draft(func() core.Message {
+		// A write may end in the middle of a character.
+		return core.Message{Text: strings.ToValidUTF8(s.text.String(), ""), Markdown: s.markdown}
+	})
+	return len(p), nil
+}

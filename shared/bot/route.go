@@ -1,0 +1,153 @@
+package bot
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fifobot/fifobot/shared/internal/core"
+)
+
+func init() { core.AppOf = func(b any) core.App { return app{b.(*Bot)} } }
+
+// app is a bot as the pipeline sees it.
+type app struct{ *Bot }
+
+func (a app) Manifest() core.Manifest {
+	m := a.manifest
+	m.Text, m.Chatter = a.text != nil || len(a.flows) > 0, a.chatter != nil
+	if len(a.flows) > 0 {
+		m.Commands = slices.Clone(m.Commands)
+		for _, c := range flowCommands {
+			if a.commands[c.Name] == nil {
+				m.Commands = append(m.Commands, c)
+			}
+		}
+	}
+	return m
+}
+
+func (a app) deaf(e *core.Event) bool {
+	return e.Kind == core.KindIgnored || (e.FromBot && !a.hearBots)
+}
+
+func (a app) Wants(e *core.Event) bool {
+	if a.deaf(e) {
+		return false
+	}
+	// A flow's answer cannot be told from other text without the store.
+	forFlow := len(a.flows) > 0 && e.Kind != core.KindOther && (e.Kind != core.KindText || addressed(e))
+	_, h := a.route(e, &Event{})
+	return forFlow || h != nil
+}
+
+func addressed(e *core.Event) bool { return e.Private || e.Mentioned }
+
+func (a app) Handle(ctx context.Context, t core.Turn) error {
+	in := t.Event()
+	if a.deaf(in) {
+		return nil
+	}
+	e := newEvent(a.Bot, t)
+	name, h := a.routeFlow(e)
+	if h == nil {
+		name, h = a.route(in, e)
+	}
+	if h == nil {
+		if in.Kind == core.KindNamed {
+			// Its sender was told that it is queued, so it must not vanish.
+			return Permanent(fmt.Errorf("no handler takes the outside event %q; declare it with Bot.Outside and replay", in.Command))
+		}
+		return nil
+	}
+	t.Name(name)
+	if command, ok := strings.CutPrefix(name, "/"); ok {
+		t.Count(core.MetricCommand, command, 1)
+	}
+	for _, wrap := range slices.Backward(a.middleware) {
+		h = wrap(h)
+	}
+	return h(ctx, e)
+}
+
+// route finds the handler for in, and tells e what the match says. The name is
+// always one that the author declared, so it is safe in logs and metrics.
+func (b *Bot) route(in *core.Event, e *Event) (string, Handler) {
+	switch in.Kind {
+	case core.KindCommand:
+		if h := b.commands[in.Command]; h != nil {
+			return "/" + in.Command, h
+		}
+		if e.Command, e.Text = "", in.Line; e.Text == "" {
+			e.Text = strings.TrimSpace("/" + in.Command + " " + in.Text)
+		}
+		fallthrough
+	case core.KindText:
+		if addressed(in) {
+			return "text", b.text
+		}
+		return "chatter", b.chatter
+	case core.KindButton:
+		for _, r := range b.buttons {
+			if e.params = r.match(in.Data); e.params != nil {
+				return "button " + r.pattern, r.handler
+			}
+		}
+		return "", nil
+	case core.KindNamed:
+		var o core.Outside
+		_ = json.Unmarshal(in.Raw, &o) // the worker has read it already
+		e.Raw, e.Command = o.Data, ""
+		return "outside " + in.Command, b.outside[in.Command]
+	default:
+		if h := b.raw[in.Type]; h != nil {
+			return "raw " + in.Type, h
+		}
+		return "raw *", b.raw["*"]
+	}
+}
+
+type buttonRoute struct {
+	pattern string
+	re      *regexp.Regexp
+	handler Handler
+}
+
+var placeholder = regexp.MustCompile(`\{(\w+)\}`)
+
+// Button handles presses of the buttons whose data fits pattern, such as
+// "order:{id}:cancel". Each {name} stands for any text that is not empty, and
+// [Event.Param] returns it. The first pattern that fits wins.
+//
+// Anybody who sees a button can press it, and a changed client can send any
+// data, so check that [Event.User] may do what it asks.
+func (b *Bot) Button(pattern string, h Handler) {
+	must(pattern != "" && h != nil, "Button needs a pattern and a handler")
+	must(!strings.ContainsAny(placeholder.ReplaceAllString(pattern, ""), "{}"), "the button pattern %q has a stray brace; write parameters like {id}", pattern)
+	must(!slices.ContainsFunc(b.buttons, func(r buttonRoute) bool { return r.pattern == pattern }), "the button pattern %q has two handlers; remove one", pattern)
+	var re strings.Builder
+	names := placeholder.FindAllStringSubmatch(pattern, -1)
+	for i, literal := range placeholder.Split(pattern, -1) {
+		re.WriteString(regexp.QuoteMeta(literal))
+		if i < len(names) {
+			re.WriteString("(?P<" + names[i][1] + ">.+?)")
+		}
+	}
+	b.buttons = append(b.buttons, buttonRoute{pattern, regexp.MustCompile("(?s)^" + re.String() + "$"), h})
+}
+
+// match returns the parameters, or nil if data does not fit.
+func (r buttonRoute) match(data string) map[string]string {
+	found := r.re.FindStringSubmatch(data)
+	if found == nil || strings.HasPrefix(data, flowButton) {
+		return nil
+	}
+	params := map[string]string{}
+	for i, name := range r.re.SubexpNames()[1:] {
+		params[name] = found[i+1]
+	}
+	return params
+}
