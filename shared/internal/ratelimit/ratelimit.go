@@ -114,23 +114,9 @@ func (l *Limiter) Take(ctx context.Context, r Request) (Grant, error) {
 		}
 	}
 
-	// The slowest goes first and is waited for, or its queue would form in the
-	// faster ones too: a broadcast's would stand in front of replies.
-	slices.SortStableFunc(counting, func(a, b *item) int { return cmp.Compare(interval(b.limits), interval(a.limits)) })
-	var at int64
-	for _, it := range counting {
-		if at > l.now() {
-			if err := l.sleep(ctx, at); err != nil {
-				return Grant{}, err
-			}
-			if err := l.load(ctx, []*item{it}, nil); err != nil {
-				return Grant{}, err
-			}
-		}
-		var wait time.Duration
-		if at, wait, err = l.reserve(ctx, it, deadline); err != nil || wait > 0 {
-			return Grant{Wait: wait}, err
-		}
+	at, wait, err := l.reserveAll(ctx, counting, shared, deadline)
+	if err != nil || wait > 0 {
+		return Grant{Wait: wait}, err
 	}
 	at = max(at, l.now())
 	repeat, err := l.commit(ctx, own, r.Mark, at)
@@ -154,6 +140,42 @@ func (l *Limiter) open(ctx context.Context, r Request) ([]*item, error) {
 		}
 	}
 	return items, l.load(ctx, items[direct:], r.Read)
+}
+
+// reserveAll takes a slot in each of counting, and returns shortly before the
+// last one. Each is a write of its own: a contended item fails transactions.
+func (l *Limiter) reserveAll(ctx context.Context, counting, shared []*item, deadline int64) (at int64, wait time.Duration, err error) {
+	// The slowest goes first and is waited for, or its queue would form in the
+	// faster ones too: a broadcast's would stand in front of replies.
+	slices.SortStableFunc(counting, func(a, b *item) int { return cmp.Compare(interval(b.limits), interval(a.limits)) })
+	for _, it := range counting {
+		if at > l.now() {
+			if err := l.sleep(ctx, at); err != nil {
+				return 0, 0, err
+			}
+			if err := l.load(ctx, []*item{it}, nil); err != nil {
+				return 0, 0, err
+			}
+		}
+		if at, wait, err = l.reserve(ctx, it, deadline); err != nil || wait > 0 {
+			return 0, wait, err
+		}
+	}
+	if soon := at - guardMillis/2; soon > l.now() {
+		// All who sleep towards a slot would run into a pause that began meanwhile.
+		if err := l.sleep(ctx, soon); err != nil {
+			return 0, 0, err
+		}
+		if err := l.load(ctx, shared, nil); err != nil {
+			return 0, 0, err
+		}
+		for _, it := range shared {
+			if wait := l.beyond(it.Value.Pause, at); wait > 0 {
+				return 0, wait, nil
+			}
+		}
+	}
+	return at, 0, nil
 }
 
 // reserve takes the next free slot of a shared item, which may lie ahead. Each
