@@ -37,11 +37,16 @@ type Item struct {
 // Doc is an [Item] as it was read.
 type Doc = doc.Doc[Item]
 
+const chatSK, threadSK, userSK = "chat", "thread#", "user"
+
+// Kinds start the names of the items in a chat's or user's partition.
+var Kinds = []string{chatSK, threadSK, userSK}
+
 // ChatKey locates a chat's item.
-func ChatKey(c core.Chat) core.Key { return core.Key{PK: c.Key(), SK: "chat"} }
+func ChatKey(c core.Chat) core.Key { return core.Key{PK: c.Key(), SK: chatSK} }
 
 // UserKey locates a user's item.
-func UserKey(user core.Chat) core.Key { return core.Key{PK: user.Key(), SK: "user"} }
+func UserKey(user core.Chat) core.Key { return core.Key{PK: user.Key(), SK: userSK} }
 
 // Put returns the write that stores d without its expired values. The item
 // itself expires with the last of them, unless it holds something lasting.

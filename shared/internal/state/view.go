@@ -18,7 +18,7 @@ func keyOf(e *core.Event, scope core.Scope) core.Key {
 	home := e.Home()
 	switch {
 	case scope == core.ScopeThread && e.Thread != "":
-		return core.Key{PK: home.Key(), SK: "thread#" + e.Thread}
+		return core.Key{PK: home.Key(), SK: threadSK + e.Thread}
 	case (scope == core.ScopeUser || scope == core.ScopeMember) && e.User != "":
 		return UserKey(home.With(e.User))
 	case scope == core.ScopeSpace && e.Space != "":

@@ -1,0 +1,95 @@
+// Package assemble puts a running bot together from its handlers, a back end
+// and settings. Lambda, `dev` and the test kit all start here.
+package assemble
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/fifobot/fifobot/shared/internal/control"
+	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/doc"
+	"github.com/fifobot/fifobot/shared/internal/erase"
+	"github.com/fifobot/fifobot/shared/internal/pipeline"
+	"github.com/fifobot/fifobot/shared/internal/ratelimit"
+	"github.com/fifobot/fifobot/shared/internal/record"
+	"github.com/fifobot/fifobot/shared/internal/settings"
+	"github.com/fifobot/fifobot/shared/internal/telemetry"
+	"github.com/fifobot/fifobot/shared/internal/webapi"
+)
+
+// Options are a bot's parts. App, Backend and Settings are required.
+type Options struct {
+	App      core.App
+	Backend  core.Backend
+	Settings settings.Lookup
+	// Secrets, if set, loads settings that win over Settings and may appear or
+	// change at any time. It is first called when one is needed.
+	Secrets   func(context.Context) (map[string]string, error)
+	Telemetry *telemetry.Telemetry
+	Clock     core.Clock
+	// Client calls the platforms.
+	Client *http.Client
+}
+
+// Bot is the stages of one process. Worker.Handle and Sender.Handle are
+// consume.Handlers.
+type Bot struct {
+	*pipeline.Env
+	Ingress *pipeline.Ingress
+	Worker  *pipeline.Worker
+	Sender  *pipeline.Sender
+	// Setting looks up a secret as last loaded, or else a setting.
+	Setting settings.Lookup
+}
+
+// New checks the settings and makes no call. Its error names each bad setting.
+func New(o Options) (*Bot, error) {
+	if o.Telemetry == nil {
+		o.Telemetry = telemetry.Discard()
+	}
+	if o.Clock == nil {
+		o.Clock = core.SystemClock{}
+	}
+	if o.Client == nil {
+		o.Client = webapi.NewClient()
+	}
+	manifest := o.App.Manifest()
+	table := doc.Table{Store: o.Backend.Store, Clock: o.Clock}
+	r := settings.NewReader(o.Settings)
+	platforms, err := newPlatforms(o, manifest.Secrets)
+	env := &pipeline.Env{
+		Config: pipeline.ReadConfig(r), Backend: o.Backend, Platforms: platforms,
+		Control: control.NewCache(table), Telemetry: o.Telemetry, Clock: o.Clock,
+	}
+	if err := errors.Join(r.Err(), err); err != nil {
+		return nil, err
+	}
+	forget := func(ctx context.Context, person core.Chat, as *record.Doc) error {
+		_, err := erase.Person(ctx, o.Backend, o.Clock, person, as)
+		return err
+	}
+	return &Bot{
+		Env:     env,
+		Ingress: &pipeline.Ingress{Env: env, Manifest: manifest},
+		Worker:  &pipeline.Worker{Env: env, App: o.App, Manifest: manifest, Setting: platforms.setting, Erase: forget},
+		Sender:  &pipeline.Sender{Courier: &pipeline.Courier{Env: env, Limiter: ratelimit.New(table)}},
+		Setting: platforms.setting,
+	}, nil
+}
+
+// NoteAccount makes the account of a platform's credentials the one that
+// commands assume. On Slack it needs the network; the worker notes the account
+// of each event anyway, so a failure does little harm.
+func (b *Bot) NoteAccount(ctx context.Context, platform string) error {
+	p, err := b.Platforms.Platform(ctx, platform)
+	if err != nil {
+		return err
+	}
+	account, err := p.Account(ctx)
+	if err != nil {
+		return err
+	}
+	return control.NoteAccount(ctx, b.Table(), core.Chat{Platform: platform, Account: account}, true)
+}
