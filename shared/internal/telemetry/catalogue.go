@@ -28,6 +28,13 @@ const (
 	SendTime     = "SendTime"
 )
 
+// Counts of the Discord gateway.
+const (
+	GatewayIdentifies = "GatewayIdentifies"
+	GatewayGaps       = "GatewayGaps"    // sessions that could not be resumed, and events that could not be queued
+	GatewayDropped    = "GatewayDropped" // events that no handler would take
+)
+
 // Gauges.
 const (
 	SyntheticOK      = "SyntheticOK"      // 1 for a check that passed, 0 for one that failed
