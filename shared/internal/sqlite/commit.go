@@ -2,10 +2,12 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
+	"sync"
+	"sync/atomic"
 )
 
 // access is what a job needs of the database.
@@ -13,10 +15,8 @@ type access int
 
 const (
 	read access = iota
-	// A write survives the death of the process.
+	// A write survives the death of the process, and after a flush a power cut.
 	write
-	// A flush is a write that, with all before it, also survives a power cut.
-	flush
 )
 
 type job struct {
@@ -53,7 +53,9 @@ func (db *DB) do(ctx context.Context, a access, run func(*tx)) error {
 	batch := db.waiting
 	db.waiting = nil
 	db.mu.Unlock()
+	db.tx.Lock()
 	db.serve(batch)
+	db.tx.Unlock()
 	db.mu.Lock()
 	if db.leading = len(db.waiting) > 0; db.leading {
 		db.waiting[0].turn <- true
@@ -65,150 +67,57 @@ func (db *DB) do(ctx context.Context, a access, run func(*tx)) error {
 // serve answers the reads from what is committed, then commits the writes.
 func (db *DB) serve(batch []*job) {
 	t := &db.tx
-	t.now = db.clock.Now().UnixNano()
-	if t.now >= t.nextSweep {
+	if db.sweeper.due(db.clock.Now()) {
 		// A sweep that fails is tried again later; the jobs meet the fault themselves.
-		_ = t.transact(write, t.sweep)
+		_ = t.transact(write, db.clock, func() { db.sweeper.sweep(t) })
 	}
-	need := read
-	var writes []*job
+	var jobs [2][]*job
 	for _, j := range batch {
-		if j.access != read {
-			need, writes = max(need, j.access), append(writes, j)
+		jobs[j.access] = append(jobs[j.access], j)
+	}
+	for a, jobs := range jobs {
+		if len(jobs) == 0 {
 			continue
 		}
-		j.err = t.transact(read, func() { j.run(t) })
-		j.turn <- false
-	}
-	if len(writes) == 0 {
-		return
-	}
-	err := t.transact(need, func() {
-		t.now = db.clock.Now().UnixNano() // the lock may have been long in coming
-		for _, j := range writes {
-			j.run(t)
+		err := t.transact(access(a), db.clock, func() {
+			for _, j := range jobs {
+				j.run(t)
+			}
+		})
+		for _, j := range jobs {
+			j.err = err
+			j.turn <- false
 		}
-	})
-	for _, j := range writes {
-		j.err = err
-		j.turn <- false
 	}
 }
 
-type args = []any
+// flusher puts SQLite's write-ahead log on disk. SQLite could do so at each
+// commit, but would hold up the next one meanwhile.
+type flusher struct {
+	// log is nil for a database in memory. SQLite keeps no lock on this file, so
+	// a second descriptor does no harm.
+	log   *os.File
+	asked atomic.Int64
 
-// tx is the one connection. After a statement fails, the rest of its
-// transaction does nothing, so jobs need not check each.
-type tx struct {
-	conn     *sql.Conn
-	prepared map[string]*sql.Stmt
-	err      error
-	flushing bool
-	// now and nextSweep are Unix nanoseconds.
-	now, nextSweep int64
+	mu   sync.Mutex
+	done int64
+	// err stays, since a system may forget the pages that it failed to write.
+	err error
 }
 
-func (t *tx) transact(a access, run func()) error {
-	if t.conn == nil {
-		return errClosed
-	}
-	t.err = nil
-	if a == read {
-		run()
-	} else {
-		t.setFlushing(a == flush)
-		t.exec(`BEGIN IMMEDIATE`)
-		run()
-		t.exec(`COMMIT`)
-	}
-	if t.err == nil {
+// flush returns once every earlier commit is on disk. Callers share one sync.
+func (f *flusher) flush() error {
+	if f.log == nil {
 		return nil
 	}
-	err := fmt.Errorf("local database: %w", t.err)
-	if a != read {
-		t.err = nil
-		t.exec(`ROLLBACK`) // fails harmlessly if SQLite has rolled back already
-	}
-	return err
-}
-
-func (t *tx) setFlushing(on bool) {
-	switch {
-	case on == t.flushing:
-		return
-	case on:
-		t.script(`PRAGMA synchronous = FULL`)
-	default:
-		t.script(`PRAGMA synchronous = NORMAL`)
-	}
-	if t.err == nil {
-		t.flushing = on
-	}
-}
-
-// script runs statements without keeping them prepared.
-func (t *tx) script(statements string) {
-	if t.err == nil {
-		_, t.err = t.conn.ExecContext(context.Background(), statements)
-	}
-}
-
-// prepare returns nil after a failure.
-func (t *tx) prepare(query string) *sql.Stmt {
-	if t.err != nil {
-		return nil
-	}
-	s := t.prepared[query]
-	if s == nil {
-		if s, t.err = t.conn.PrepareContext(context.Background(), query); t.err == nil {
-			t.prepared[query] = s
+	ticket := f.asked.Add(1)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.done < ticket && f.err == nil {
+		f.done = f.asked.Load()
+		if err := f.log.Sync(); err != nil {
+			f.err = fmt.Errorf("local database: %w; check the disk, then start again", err)
 		}
 	}
-	return s
-}
-
-// exec returns the number of rows changed.
-func (t *tx) exec(query string, in ...any) (n int64) {
-	if s := t.prepare(query); s != nil {
-		var result sql.Result
-		if result, t.err = s.Exec(in...); t.err == nil {
-			n, t.err = result.RowsAffected()
-		}
-	}
-	return n
-}
-
-// rows scans each row into out and calls visit, which must run no statement.
-func (t *tx) rows(query string, in, out args, visit func()) {
-	s := t.prepare(query)
-	if s == nil {
-		return
-	}
-	var rows *sql.Rows
-	if rows, t.err = s.Query(in...); t.err != nil {
-		return
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if t.err = rows.Scan(out...); t.err != nil {
-			return
-		}
-		visit()
-	}
-	t.err = rows.Err()
-}
-
-// row reports whether the query had a result.
-func (t *tx) row(query string, in args, out ...any) (found bool) {
-	t.rows(query, in, out, func() { found = true })
-	return found
-}
-
-func (t *tx) close() error {
-	for _, s := range t.prepared {
-		s.Close()
-	}
-	conn := t.conn
-	t.conn = nil
-	return conn.Close()
+	return f.err
 }

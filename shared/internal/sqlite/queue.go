@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
@@ -23,6 +24,8 @@ type queue struct {
 	dead *queue // nil for a dead-letter queue
 	// ready wakes one waiting receiver, which wakes the next if it leaves any work.
 	ready chan struct{}
+	// likely is set when a receive will probably find work.
+	likely atomic.Bool
 }
 
 func newQueue(db *DB, name string, dead *queue) *queue {
@@ -30,6 +33,7 @@ func newQueue(db *DB, name string, dead *queue) *queue {
 }
 
 func (q *queue) wake() {
+	q.likely.Store(true)
 	select {
 	case q.ready <- struct{}{}:
 	default:
@@ -42,18 +46,21 @@ func (q *queue) Send(ctx context.Context, messages ...core.Outgoing) error {
 			return err
 		}
 	}
-	// An acknowledgement follows a send, and a reply leaves only after one, so
-	// this is the write that must reach the disk.
-	return q.db.do(ctx, flush, func(t *tx) {
+	err := q.db.do(ctx, write, func(t *tx) {
 		for _, m := range messages {
-			fresh := t.exec(`INSERT INTO dedupe (queue, grp, id, sent) VALUES (?, ?, ?, ?)
-				ON CONFLICT DO UPDATE SET sent = excluded.sent WHERE sent <= ?`,
-				q.name, m.Group, m.DedupeID, t.now, t.now-int64(core.DedupeWindow))
+			fresh := t.exec(`INSERT INTO dedupe (pk, sk, expires) VALUES (?, ?, ?)
+				ON CONFLICT DO UPDATE SET expires = excluded.expires WHERE expires <= ?`,
+				q.name+" "+m.Group, m.DedupeID, t.now+int64(core.DedupeWindow), t.now)
 			if fresh > 0 {
 				q.add(t, fmt.Sprintf("%016x", rand.Uint64()), m)
 			}
 		}
 	})
+	if err != nil {
+		return err
+	}
+	// An acknowledgement follows a send, so this is the write that must reach the disk.
+	return q.db.flusher.flush()
 }
 
 // add puts a message at the end of its group. A receiver that it wakes is
@@ -96,14 +103,7 @@ func (q *queue) Receive(ctx context.Context, p core.Poll) ([]core.Incoming, erro
 	}
 	deadline := time.Now().Add(p.Wait)
 	for {
-		// An idle receiver only reads, and so never holds up another process.
-		pause := pollEvery
-		err := q.db.do(ctx, read, func(t *tx) {
-			var due int64
-			if t.row(`SELECT due FROM heads WHERE queue = ? ORDER BY due LIMIT 1`, args{q.name}, &due) {
-				pause = min(pause, time.Duration(due-t.now))
-			}
-		})
+		pause, err := q.untilDue(ctx)
 		var got []core.Incoming
 		if err == nil && pause <= 0 {
 			err = q.db.do(ctx, write, func(t *tx) { got = q.take(t, p) })
@@ -122,6 +122,22 @@ func (q *queue) Receive(ctx context.Context, p core.Poll) ([]core.Incoming, erro
 			return nil, ctx.Err()
 		}
 	}
+}
+
+// untilDue returns how long a receiver may rest. An idle one only reads, and so
+// never holds up another process.
+func (q *queue) untilDue(ctx context.Context) (time.Duration, error) {
+	if q.likely.Swap(false) {
+		return 0, nil
+	}
+	pause := pollEvery
+	err := q.db.do(ctx, read, func(t *tx) {
+		var due int64
+		if t.row(`SELECT due FROM heads WHERE queue = ? ORDER BY due LIMIT 1`, args{q.name}, &due) {
+			pause = min(pause, time.Duration(due-t.now))
+		}
+	})
+	return pause, err
 }
 
 // take fills a batch from the group that has waited longest, then from the next.
@@ -182,11 +198,12 @@ func (q *queue) settle(ctx context.Context, receipt string, change func(t *tx, s
 	}
 	stale := false
 	err = q.db.do(ctx, write, func(t *tx) {
-		var group, receives string
+		var group string
+		var receives int
 		if !t.row(`SELECT grp, receives FROM messages WHERE seq = ? AND id = ? AND queue = ?`, args{seq, parts[1], q.name}, &group, &receives) {
 			return
 		}
-		if stale = receives != parts[2] || !change(t, seq); !stale && t.placeHead(q.name, group) {
+		if stale = strconv.Itoa(receives) != parts[2] || !change(t, seq); !stale && t.placeHead(q.name, group) {
 			q.wake()
 		}
 	})

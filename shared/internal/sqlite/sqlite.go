@@ -4,7 +4,6 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +14,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
 )
@@ -25,26 +24,24 @@ const File = "fifobot.db"
 
 const schemaVersion = 1
 
-// Times are Unix nanoseconds, but for expires, which is seconds. Table heads
+// Times are Unix nanoseconds, but for an item's expiry in seconds. Table heads
 // has a row for each group that holds messages, with the time from which it may
 // be served, so that a receive never looks at a blocked group.
 const schema = `
 CREATE TABLE items (
 	pk TEXT NOT NULL, sk TEXT NOT NULL, rev TEXT NOT NULL, version INTEGER NOT NULL,
-	expires INTEGER NOT NULL, data BLOB, PRIMARY KEY (pk, sk)) WITHOUT ROWID;
-CREATE INDEX items_expiry ON items (expires) WHERE expires > 0;
+	expires INTEGER NOT NULL, data BLOB, PRIMARY KEY (pk, sk)) STRICT, WITHOUT ROWID;
 CREATE TABLE messages (
 	seq INTEGER PRIMARY KEY, queue TEXT NOT NULL, grp TEXT NOT NULL, id TEXT NOT NULL,
 	sent INTEGER NOT NULL, receives INTEGER NOT NULL DEFAULT 0, hidden INTEGER NOT NULL DEFAULT 0,
-	held INTEGER NOT NULL DEFAULT 0, trace TEXT NOT NULL, body TEXT NOT NULL);
+	held INTEGER NOT NULL DEFAULT 0, trace TEXT NOT NULL, body TEXT NOT NULL) STRICT;
 CREATE INDEX messages_group ON messages (queue, grp);
 CREATE TABLE heads (
 	queue TEXT NOT NULL, grp TEXT NOT NULL, due INTEGER NOT NULL, seq INTEGER NOT NULL,
-	PRIMARY KEY (queue, grp)) WITHOUT ROWID;
+	PRIMARY KEY (queue, grp)) STRICT, WITHOUT ROWID;
 CREATE INDEX heads_due ON heads (queue, due, seq);
 CREATE TABLE dedupe (
-	queue TEXT NOT NULL, grp TEXT NOT NULL, id TEXT NOT NULL, sent INTEGER NOT NULL,
-	PRIMARY KEY (queue, grp, id)) WITHOUT ROWID;
+	pk TEXT NOT NULL, sk TEXT NOT NULL, expires INTEGER NOT NULL, PRIMARY KEY (pk, sk)) STRICT, WITHOUT ROWID;
 `
 
 // ErrNoDatabase is returned by [OpenExisting].
@@ -52,18 +49,19 @@ var ErrNoDatabase = errors.New("holds no database")
 
 // DB is an open database. It is safe for concurrent use and runs no goroutine.
 type DB struct {
-	dir     string
-	clock   core.Clock
-	pool    *sql.DB
-	backend core.Backend
-	live    []*queue
-	owner   *flock.Flock
+	dir, file string
+	clock     core.Clock
+	backend   core.Backend
+	live      []*queue
+	owner     *flock.Flock
 
 	mu      sync.Mutex
 	waiting []*job
 	leading bool
 
-	tx tx // used only by the goroutine that leads
+	tx      tx
+	sweeper sweeper // guarded by tx
+	flusher flusher
 }
 
 // Open opens the database in dir, making both if need be.
@@ -90,6 +88,9 @@ func Open(dir string, clock core.Clock) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", path, err)
 	}
+	if db.flusher.log, err = os.OpenFile(db.file+"-wal", os.O_WRONLY, 0); err != nil {
+		return nil, errors.Join(fmt.Errorf("%w; name a folder on a local disk with --data", err), db.Close())
+	}
 	return db, nil
 }
 
@@ -105,18 +106,16 @@ func OpenExisting(dir string, clock core.Clock) (*DB, error) {
 func OpenMemory(clock core.Clock) (*DB, error) { return open("", ":memory:", clock) }
 
 func open(dir, source string, clock core.Clock) (*DB, error) {
-	pool, err := sql.Open("sqlite", source)
+	conn, err := new(sqlite.Driver).Open(source)
 	if err != nil {
 		return nil, err
 	}
-	conn, err := pool.Conn(context.Background())
-	if err != nil {
-		return nil, errors.Join(err, pool.Close())
-	}
-	db := &DB{dir: dir, clock: clock, pool: pool, tx: tx{conn: conn, prepared: map[string]*sql.Stmt{}}}
+	db := &DB{dir: dir, clock: clock, tx: tx{conn: conn, prepared: map[string]statement{}}}
 	if err := db.tx.setUp(); err != nil {
-		return nil, errors.Join(err, db.tx.close(), pool.Close())
+		return nil, errors.Join(err, db.tx.close())
 	}
+	// SQLite says where links led it. As a read, this also makes the log.
+	db.tx.row(`SELECT file, (SELECT 1 FROM heads) FROM pragma_database_list`, nil, &db.file, new(int))
 	lane := func(name string) core.Lane {
 		q := newQueue(db, name, newQueue(db, name+"-dead", nil))
 		db.live = append(db.live, q)
@@ -130,7 +129,7 @@ func open(dir, source string, clock core.Clock) (*DB, error) {
 
 func (t *tx) setUp() error {
 	var version int
-	t.script(`PRAGMA busy_timeout = 10000`)
+	t.exec(`PRAGMA busy_timeout = 10000`)
 	t.row(`PRAGMA user_version`, nil, &version)
 	if t.err != nil {
 		return fmt.Errorf("%w; restore the file from a backup, or name another folder with --data", t.err)
@@ -140,10 +139,10 @@ func (t *tx) setUp() error {
 			version, schemaVersion)
 	}
 	// With secure_delete, erased text does not linger in free pages.
-	t.script(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
-		PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY`)
+	t.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
+		PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 8000; PRAGMA temp_store = MEMORY`)
 	if version == 0 {
-		t.script(fmt.Sprintf("BEGIN IMMEDIATE; %s PRAGMA user_version = %d; COMMIT", schema, schemaVersion))
+		t.exec(fmt.Sprintf("BEGIN IMMEDIATE; %s PRAGMA user_version = %d; COMMIT", schema, schemaVersion))
 	}
 	return t.err
 }
@@ -195,15 +194,40 @@ func (db *DB) NextVisible(ctx context.Context) (time.Time, bool, error) {
 	return next, !next.IsZero(), err
 }
 
+// Scrub empties the write-ahead log, which holds old copies of what was erased.
+func (db *DB) Scrub() error {
+	t := &db.tx
+	t.Lock()
+	defer t.Unlock()
+	if t.conn == nil {
+		return errClosed
+	}
+	// SQLite does not wait for another process's checkpoint, as it does for a write.
+	for range 100 {
+		var busy int
+		t.err = nil
+		if t.row(`PRAGMA wal_checkpoint(TRUNCATE)`, nil, &busy, new(int), new(int)); busy == 0 {
+			return t.err
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return errors.New("another process keeps the database busy; try again")
+}
+
 // Close flushes the database to disk and closes it. Later calls fail.
 func (db *DB) Close() error {
+	db.tx.Lock()
+	defer db.tx.Unlock()
+	if db.tx.conn == nil {
+		return nil
+	}
 	var err error
-	_ = db.do(context.Background(), read, func(t *tx) { // fails only if closed already
-		t.script(`PRAGMA wal_checkpoint(PASSIVE)`)
-		err = errors.Join(t.err, t.close(), db.pool.Close())
-		if db.owner != nil {
-			err = errors.Join(err, db.owner.Close())
-		}
-	})
+	if db.flusher.log != nil {
+		err = errors.Join(db.flusher.flush(), db.flusher.log.Close())
+	}
+	err = errors.Join(err, db.tx.close())
+	if db.owner != nil {
+		err = errors.Join(err, db.owner.Close())
+	}
 	return err
 }

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -92,7 +94,7 @@ func TestThingsExpire(t *testing.T) {
 	clock := newClock()
 	b := opened(t, "", clock).Backend()
 	q := b.Inbound.Queue
-	for i := range sweepRows + 2 {
+	for i := range sweepRows + 200 {
 		d := doc.Doc[int]{Key: core.Key{PK: "p", SK: strconv.Itoa(i)}}
 		if i > 0 {
 			d.Expires = clock.Now().Add(time.Hour)
@@ -222,7 +224,7 @@ func TestUnreadableDatabaseIsLeftAlone(t *testing.T) {
 	for want, spoil := range map[string]func(dir string){
 		"a newer release wrote it": func(dir string) {
 			db := opened(t, dir, newClock())
-			must(t, db.do(t.Context(), read, func(t *tx) { t.script(`PRAGMA user_version = 2`) }))
+			must(t, db.do(t.Context(), read, func(t *tx) { t.exec(`PRAGMA user_version = 2`) }))
 			must(t, db.Close())
 		},
 		"restore the file from a backup": func(dir string) {
@@ -245,7 +247,7 @@ func TestUnreadableDatabaseIsLeftAlone(t *testing.T) {
 func TestFullDiskFailsTheWholeWriteAndRecovers(t *testing.T) {
 	db := opened(t, t.TempDir(), newClock())
 	limit := func(pages int) {
-		must(t, db.do(t.Context(), read, func(t *tx) { t.script(fmt.Sprint(`PRAGMA max_page_count = `, pages)) }))
+		must(t, db.do(t.Context(), read, func(t *tx) { t.exec(fmt.Sprint(`PRAGMA max_page_count = `, pages)) }))
 	}
 	q := db.Backend().Inbound.Queue
 	limit(20)
@@ -282,4 +284,30 @@ func BenchmarkMessage(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkPipeline makes the calls of one message and its reply, from 32 callers at once.
+func BenchmarkPipeline(b *testing.B) {
+	backend, ctx := opened(b, b.TempDir(), core.SystemClock{}).Backend(), context.Background()
+	var next atomic.Int64
+	b.SetParallelism(max(32/runtime.GOMAXPROCS(0), 1))
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			n := next.Add(1)
+			chat, id := fmt.Sprint("telegram:1:", n%1000), core.Digest(fmt.Sprint(n))
+			record := doc.Doc[string]{Key: core.Key{PK: chat, SK: id}, Value: strings.Repeat("r", 100), Expires: time.Now().Add(time.Hour)}
+			err := record.Save(ctx, backend.Store)
+			for _, q := range []core.Queue{backend.Inbound.Queue, backend.Outbound.Queue} {
+				err = errors.Join(err, q.Send(ctx, core.Outgoing{Group: chat, DedupeID: id, Body: strings.Repeat("b", 400)}))
+				got, errReceive := q.Receive(ctx, core.Poll{Max: 1, Hide: time.Hour, Wait: time.Minute})
+				other := core.Item{Key: core.Key{PK: chat, SK: "other"}, Rev: id}
+				_, errGet := backend.Store.Get(ctx, record.Key, other.Key)
+				err = errors.Join(err, errReceive, errGet,
+					record.Save(ctx, backend.Store, core.Write{If: core.AnyRev, Item: other}), q.Delete(ctx, got[0].Receipt))
+			}
+			if err != nil {
+				b.Error(err)
+			}
+		}
+	})
 }
