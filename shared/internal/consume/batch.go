@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -23,7 +22,7 @@ type Handler func(ctx context.Context, m core.Incoming) error
 // a minute. Jitter takes off up to a quarter.
 func Backoff(n int) time.Duration {
 	d := min(time.Second<<min(max(n-1, 0), 6), time.Minute)
-	return d - rand.N(d/4)
+	return d - core.Jitter(d/4)
 }
 
 // Batch handles the groups of a batch side by side. It returns the messages

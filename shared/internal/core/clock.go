@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"math/rand/v2"
 	"sync"
 	"time"
 )
@@ -58,4 +59,12 @@ func (c *FakeClock) Advance(d time.Duration) {
 func (c *FakeClock) Sleep(ctx context.Context, d time.Duration) error {
 	c.Advance(d)
 	return ctx.Err()
+}
+
+// Jitter returns a time from zero to just under d, to keep competing callers
+// apart. It scrambles the clock's nanoseconds instead of drawing a random number,
+// so that a simulation on a virtual clock repeats itself exactly.
+func Jitter(d time.Duration) time.Duration {
+	seed := uint64(time.Now().UnixNano())
+	return time.Duration(rand.New(rand.NewPCG(seed, seed)).Int64N(int64(max(d, 1))))
 }

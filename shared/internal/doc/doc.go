@@ -115,7 +115,7 @@ func Retry(ctx context.Context, clock core.Clock, try func() error) error {
 		if !IsConflict(err) || n == 20 {
 			return err
 		}
-		if err := clock.Sleep(ctx, rand.N(time.Millisecond<<min(n, 7))); err != nil {
+		if err := clock.Sleep(ctx, core.Jitter(time.Millisecond<<min(n, 7))); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -50,7 +49,7 @@ func (j *job) attempt(ctx context.Context) (ending, error) {
 		case !errors.Is(err, errRaced):
 			return ending{}, j.refund(ctx, fmt.Errorf("committing: %w", err))
 		case run == reruns || !consume.HasTime(ctx, j.HandlerTimeout+commitTime):
-			return ending{}, j.refund(ctx, &core.Later{Wait: rand.N(time.Second), Err: err})
+			return ending{}, j.refund(ctx, &core.Later{Wait: core.Jitter(time.Second), Err: err})
 		}
 	}
 }
@@ -137,7 +136,7 @@ func (j *job) commit(ctx context.Context, t *turn) error {
 		case races == 2*reruns || j.event.Home() != home || !t.view.Agrees(j.view, t.changes):
 			return errRaced
 		}
-		if err := j.Clock.Sleep(ctx, rand.N(time.Millisecond<<races)); err != nil {
+		if err := j.Clock.Sleep(ctx, core.Jitter(time.Millisecond<<races)); err != nil {
 			return err
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -198,7 +197,7 @@ func (l *Limiter) reserve(ctx context.Context, it *item, deadline int64) (at int
 		if lost == 0 && conflict.Current != nil {
 			known = []core.Item{*conflict.Current}
 		} else {
-			pause := time.Millisecond + rand.N(10*time.Millisecond<<min(2*lost, 6))
+			pause := time.Millisecond + core.Jitter(10*time.Millisecond<<min(2*lost, 6))
 			if lost >= 4 && l.now() > deadline {
 				return 0, pause, nil
 			}
