@@ -1,0 +1,90 @@
+// Package client lets another service queue work for a deployed bot: a message
+// for a chat, or a named event for one of the bot's handlers.
+//
+// The service needs the stack's output InboundQueueUrl, and on its role the
+// policy in the output ClientPolicyArn.
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/pipeline"
+	"github.com/fifobot/fifobot/shared/internal/record"
+	"github.com/fifobot/fifobot/shared/internal/sqsfifo"
+	"github.com/fifobot/fifobot/shared/internal/wire"
+)
+
+// ErrInvalid marks a request that no retry can mend. After any other error the
+// work may or may not be queued: repeat the call with the same key.
+var ErrInvalid = errors.New("invalid request")
+
+// Chat says where the work goes.
+type Chat struct {
+	// Platform is "telegram", "slack" or "discord".
+	Platform string
+	// Account is the Telegram bot's id, which its token starts with, the Slack
+	// workspace's id, or the Discord application's id.
+	Account string
+	ID      string
+	// Thread is a forum topic or a Slack thread; empty for none.
+	Thread string
+}
+
+// Message is what a chat is shown. For buttons and files, queue an event and
+// let its handler reply.
+type Message struct {
+	Text string
+	// Markdown formats Text, which is otherwise shown exactly as it is.
+	Markdown bool
+}
+
+// Client queues work for one bot. It is safe for concurrent use.
+type Client struct{ inbound core.Queue }
+
+// New returns a client for the bot whose inbound queue is at queueURL.
+func New(cfg aws.Config, queueURL string) *Client {
+	return &Client{inbound: sqsfifo.New(sqs.NewFromConfig(cfg), queueURL)}
+}
+
+// Send queues a message, to be sent in the chat's order and within its rate
+// limits. A later Send or Event with the same chat and key does nothing.
+func (c *Client) Send(ctx context.Context, to Chat, key string, m Message) error {
+	return c.queue(ctx, to, key, core.Outside{Message: &core.Message{Text: m.Text, Markdown: m.Markdown}})
+}
+
+// Event queues an event for the bot's handler of that name, which runs in the
+// chat's order, with its state, and is given data as JSON. A later Send or Event
+// with the same chat and key does nothing.
+func (c *Client) Event(ctx context.Context, to Chat, key, name string, data any) error {
+	payload, err := json.Marshal(data)
+	if err != nil {
+		return fmt.Errorf("%w: the event's data is not JSON: %w", ErrInvalid, err)
+	}
+	return c.queue(ctx, to, key, core.Outside{Name: name, Data: payload})
+}
+
+// queue leaves it to the worker to drop a repeat, so that a service needs no
+// right to the bot's table.
+func (c *Client) queue(ctx context.Context, to Chat, key string, o core.Outside) error {
+	e, err := pipeline.Outside(core.Chat{Platform: to.Platform, Account: to.Account, ID: to.ID}, to.Thread, key, o)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	body, err := wire.Inbound{Event: *e, Received: time.Now()}.Encode()
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	err = c.inbound.Send(ctx, core.Outgoing{Group: core.GroupID(e.Home().Key()), DedupeID: record.ID(e), Body: body})
+	if err != nil {
+		return fmt.Errorf("queueing for the bot: %w", err)
+	}
+	return nil
+}
