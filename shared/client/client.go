@@ -16,7 +16,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
-	"github.com/fifobot/fifobot/shared/internal/pipeline"
 	"github.com/fifobot/fifobot/shared/internal/record"
 	"github.com/fifobot/fifobot/shared/internal/sqsfifo"
 	"github.com/fifobot/fifobot/shared/internal/wire"
@@ -74,7 +73,7 @@ func (c *Client) Event(ctx context.Context, to Chat, key, name string, data any)
 // queue leaves it to the worker to drop a repeat, so that a service needs no
 // right to the bot's table.
 func (c *Client) queue(ctx context.Context, to Chat, key string, o core.Outside) error {
-	e, err := pipeline.Outside(core.Chat{Platform: to.Platform, Account: to.Account, ID: to.ID}, to.Thread, key, o)
+	e, err := wire.Outside(core.Chat{Platform: to.Platform, Account: to.Account, ID: to.ID}, to.Thread, key, o)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrInvalid, err)
 	}

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/fifobot/fifobot/shared/internal/broadcast"
+	"github.com/fifobot/fifobot/shared/internal/consume"
 	"github.com/fifobot/fifobot/shared/internal/control"
 	"github.com/fifobot/fifobot/shared/internal/core"
 	"github.com/fifobot/fifobot/shared/internal/doc"
@@ -40,6 +42,8 @@ type Bot struct {
 	Ingress *pipeline.Ingress
 	Worker  *pipeline.Worker
 	Sender  *pipeline.Sender
+	// Broadcast does the jobs of the broadcast queue.
+	Broadcast consume.Handler
 	// Setting looks up a secret as last loaded, or else a setting.
 	Setting settings.Lookup
 }
@@ -63,6 +67,7 @@ func New(o Options) (*Bot, error) {
 		Config: pipeline.ReadConfig(r), Backend: o.Backend, Platforms: platforms,
 		Control: control.NewCache(table), Telemetry: o.Telemetry, Clock: o.Clock,
 	}
+	rates := broadcast.ReadRates(r)
 	if err := errors.Join(r.Err(), err); err != nil {
 		return nil, err
 	}
@@ -70,12 +75,14 @@ func New(o Options) (*Bot, error) {
 		_, err := erase.Person(ctx, o.Backend, o.Clock, person, as)
 		return err
 	}
+	courier := &pipeline.Courier{Env: env, Limiter: ratelimit.New(table)}
 	return &Bot{
-		Env:     env,
-		Ingress: &pipeline.Ingress{Env: env, Manifest: manifest},
-		Worker:  &pipeline.Worker{Env: env, App: o.App, Manifest: manifest, Setting: platforms.setting, Erase: forget},
-		Sender:  &pipeline.Sender{Courier: &pipeline.Courier{Env: env, Limiter: ratelimit.New(table)}},
-		Setting: platforms.setting,
+		Env:       env,
+		Ingress:   &pipeline.Ingress{Env: env, Manifest: manifest},
+		Worker:    &pipeline.Worker{Env: env, App: o.App, Manifest: manifest, Setting: platforms.setting, Erase: forget},
+		Sender:    &pipeline.Sender{Courier: courier},
+		Broadcast: (&broadcast.Sender{Courier: courier, Rates: rates}).Handle,
+		Setting:   platforms.setting,
 	}, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
@@ -83,26 +82,6 @@ func (in *Ingress) accept(ctx context.Context, step *telemetry.Step, e *core.Eve
 	}
 	step.Add(telemetry.IngressTime, "", in.since(now))
 	return queued, nil
-}
-
-// Outside returns the event that delivers a message or a named event to a chat.
-// The same key for the same chat is the same event, for [record.Lifetime].
-func Outside(chat core.Chat, thread, key string, o core.Outside) (*core.Event, error) {
-	switch {
-	case chat.Platform != core.Telegram && chat.Platform != core.Slack && chat.Platform != core.Discord:
-		return nil, fmt.Errorf("there is no platform %q: name telegram, slack or discord", chat.Platform)
-	case chat.Account == "" || strings.TrimSpace(chat.ID) == "":
-		return nil, errors.New("the chat has no id or no account: name both")
-	case key == "":
-		return nil, errors.New("the idempotency key is empty: give one that a retry of this request would repeat")
-	case (o.Message == nil) == (o.Name == ""):
-		return nil, errors.New("give either a message or an event's name")
-	case o.Message != nil && strings.TrimSpace(o.Message.Text) == "" && o.Message.Media == nil:
-		return nil, errors.New("the message is empty: give it text, an image or a file")
-	case o.Message != nil && len(o.Message.Text) > core.MaxReplyBytes:
-		return nil, fmt.Errorf("the message has %d bytes and the limit is %d: send less, or a file by URL", len(o.Message.Text), core.MaxReplyBytes)
-	}
-	return &core.Event{ID: "outside:" + core.Digest(chat.ID, key), Chat: chat, Thread: thread, Outside: true, Raw: doc.JSON(o)}, nil
 }
 
 // waitingSince returns when the user began to wait for an answer. Telegram
