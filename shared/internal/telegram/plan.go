@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,8 +19,13 @@ const (
 	maxButtons    = 100
 )
 
+var webAddress = regexp.MustCompile(`^(?i)https?://[^/\s]`)
+
 // Render implements [core.Platform].
 func (a *Adapter) Render(m core.Message) ([]core.Part, error) {
+	if m.Media != nil && !webAddress.MatchString(m.Media.URL) {
+		return nil, errors.New("an image or file needs a URL that starts with https:// or http://")
+	}
 	total := 0
 	for _, row := range m.Buttons {
 		if total += len(row); len(row) > maxRowButtons || total > maxButtons {
@@ -98,8 +104,11 @@ func destination(c core.Call) address {
 			return address{chat: id}
 		}
 	}
-	if _, chat, ok := strings.Cut(c.Message, "@"); ok && c.Action != core.Send && !strings.HasPrefix(c.Message, inlinePrefix) {
-		return parseAddress(chat)
+	if _, chat, ok := strings.Cut(c.Message, "@"); ok && !strings.HasPrefix(c.Message, inlinePrefix) {
+		// A Send's handle is that of the part before. A private reply that grows stays private.
+		if where := parseAddress(chat); c.Action != core.Send || !where.group() {
+			return where
+		}
 	}
 	if r := parseRoute(c.Route); r.Private {
 		return address{chat: cmp.Or(node{r.User}.id(), "~")}

@@ -33,9 +33,11 @@ func buildRequest(c core.Call, where address) (request, error) {
 		return guestRequest(c, r)
 	}
 	p := where.params()
-	if topic, ok := strings.CutPrefix(c.Thread, directPrefix); ok && !r.Private {
+	switch topic, direct := strings.CutPrefix(c.Thread, directPrefix); {
+	case c.Thread == "" || where.String() != c.Chat.ID: // a private reply leaves the group's topic behind
+	case direct:
 		p["direct_messages_topic_id"] = numeric(topic)
-	} else if c.Thread != "" && !r.Private {
+	default:
 		p["message_thread_id"] = numeric(c.Thread)
 	}
 	switch c.Action {
