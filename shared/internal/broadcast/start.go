@@ -47,9 +47,9 @@ func (p Plan) claimKey() core.Key {
 
 func (p Plan) digest() string { return core.Digest(string(doc.JSON(p.Message))) }
 
-// Check says what is wrong with the message's size, if anything.
-func (p Plan) Check() error {
-	if size := len(doc.JSON(p.Message)); size > MaxMessageBytes {
+// CheckSize refuses a message that is too large for a broadcast.
+func CheckSize(m core.Message) error {
+	if size := len(doc.JSON(m)); size > MaxMessageBytes {
 		return fmt.Errorf("the message takes %d bytes and a broadcast holds %d: shorten it, or link to the rest", size, MaxMessageBytes)
 	}
 	return nil
@@ -78,7 +78,7 @@ func Start(ctx context.Context, t doc.Table, p Plan) (id string, fresh bool, err
 		return id, false, err
 	}
 	total, err := p.Audience.Count()
-	if err := errors.Join(err, p.Check()); err != nil {
+	if err := errors.Join(err, CheckSize(p.Message)); err != nil {
 		return "", false, err
 	}
 	now := t.Clock.Now().UTC()
