@@ -457,6 +457,64 @@ Resources:
                   - !GetAtt OutboundDlq.Arn
                   - !GetAtt BroadcastDlq.Arn
 
+  Broadcaster:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      CodeUri: .
+      Role: !GetAtt BroadcasterRole.Arn
+      Timeout: 80
+      LoggingConfig:
+        LogGroup: !Ref BroadcasterLogs
+      # The next minute's invocation is the retry.
+      EventInvokeConfig:
+        MaximumEventAgeInSeconds: 60
+        MaximumRetryAttempts: 0
+      Events:
+        EachMinute:
+          Type: ScheduleV2
+          Properties:
+            ScheduleExpression: rate(1 minute)
+            OmitName: true
+
+  BroadcasterLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      LogGroupName: !Sub /fifobot/${AWS::StackName}/broadcaster
+      RetentionInDays: !Ref LogRetentionDays
+
+  BroadcasterRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref FunctionPolicy]
+      Policies:
+        - PolicyName: broadcaster
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PutItem
+                  - dynamodb:DeleteItem
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
+                  - Name: !If [CreateTable, !Ref Table, !Ref ExistingTable]
+              - Effect: Allow
+                Action:
+                  - sqs:SendMessage
+                Resource:
+                  - !GetAtt BroadcastQueue.Arn
+
   ClientPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:

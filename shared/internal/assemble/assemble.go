@@ -44,6 +44,8 @@ type Bot struct {
 	Sender  *pipeline.Sender
 	// Broadcast does the jobs of the broadcast queue.
 	Broadcast consume.Handler
+	// Feeder puts them there.
+	Feeder *broadcast.Feeder
 	// Setting looks up a secret as last loaded, or else a setting.
 	Setting settings.Lookup
 }
@@ -82,6 +84,7 @@ func New(o Options) (*Bot, error) {
 		Worker:    &pipeline.Worker{Env: env, App: o.App, Manifest: manifest, Setting: platforms.setting, Erase: forget},
 		Sender:    &pipeline.Sender{Courier: courier},
 		Broadcast: (&broadcast.Sender{Courier: courier, Rates: rates}).Handle,
+		Feeder:    &broadcast.Feeder{Table: table, Queue: o.Backend.Broadcast.Queue, Rates: rates, Log: o.Telemetry.Log()},
 		Setting:   platforms.setting,
 	}, nil
 }

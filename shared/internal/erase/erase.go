@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fifobot/fifobot/shared/internal/broadcast"
 	"github.com/fifobot/fifobot/shared/internal/core"
 	"github.com/fifobot/fifobot/shared/internal/deadletter"
 	"github.com/fifobot/fifobot/shared/internal/doc"
@@ -123,6 +124,11 @@ func (e *eraser) markEvents(ctx context.Context, owner core.Chat) error {
 }
 
 func (e *eraser) removeState(ctx context.Context, owner core.Chat) error {
+	// Before the opt-outs go, or a running broadcast could reach them in between.
+	rows, err := broadcast.Forget(ctx, e.table, owner)
+	if e.BroadcastRows += rows; err != nil {
+		return fmt.Errorf("taking them out of broadcasts: %w", err)
+	}
 	for _, kind := range state.Kinds {
 		err := each(ctx, e.table, owner, kind, func(d *state.Doc) error {
 			writes := []core.Write{d.Remove()}
