@@ -114,7 +114,7 @@ func TestDotEnv(t *testing.T) {
 func TestWrongUsage(t *testing.T) {
 	sh := newShell(t)
 	sh.fails(2, "name a command")
-	sh.fails(2, "did you mean dlq", "dql")
+	sh.fails(2, "did you mean forget", "forgte")
 	sh.fails(2, "did you mean list", "dlq", "lst")
 	sh.fails(2, "fifobot dlq list --help", "dlq", "list", "--nonsense")
 	sh.fails(2, "not both", "dlq", "list", "--stack", "shop")

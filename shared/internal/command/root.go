@@ -12,7 +12,12 @@ import (
 
 func commands(e *Env) []*cobra.Command {
 	return []*cobra.Command{
+		devCommand(e),
 		dlqCommand(e),
+		pauseCommand(e),
+		resumeCommand(e),
+		sendCommand(e),
+		forgetCommand(e),
 	}
 }
 

@@ -104,13 +104,19 @@ func (s *session) target() string {
 }
 
 // botSettings returns what the open bot runs on. For a stack that is its own
-// secrets and never the local ones, so that one bot is not taken for another.
+// secrets and never the local ones, so that one bot is not taken for another;
+// only the way to a platform may be set locally.
 func (s *session) botSettings(ctx context.Context) (settings.Lookup, error) {
 	if s.stack == nil {
 		return s.Settings, nil
 	}
 	secrets, err := s.stack.Secrets(ctx)
-	return settings.Map(secrets), err
+	return settings.First(settings.Map(secrets), func(name string) string {
+		if strings.HasSuffix(name, "_API_URL") {
+			return s.Settings(name)
+		}
+		return ""
+	}), err
 }
 
 // confirm returns nil if the operator agrees, or gave --yes.

@@ -1,0 +1,27 @@
+// Package cli is the fifobot command line: `dev` and the operator commands.
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/term"
+
+	"github.com/fifobot/fifobot/shared/bot"
+	"github.com/fifobot/fifobot/shared/internal/command"
+	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/webapi"
+)
+
+// Main runs the command that the process's arguments name, for b, and exits.
+// A first interrupt asks the command to finish; a second ends the process.
+func Main(b *bot.Bot) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	os.Exit(command.Run(ctx, &command.Env{
+		App: core.AppOf(b), In: os.Stdin, Out: os.Stdout, Err: os.Stderr,
+		Terminal: term.IsTerminal(int(os.Stdin.Fd())), Clock: core.SystemClock{}, Client: webapi.NewClient(),
+	}, os.Args[1:]))
+}
