@@ -1,0 +1,164 @@
+// Package bottest tests a bot as its users meet it: send, click, expect.
+//
+// Everything passes through the real pipeline, from the signed webhook to the
+// sender, against a simulated platform and a database in memory. Each action
+// returns once the bot has nothing left to do. Rate limits and retries are waited
+// out on a fake clock, so they take no time. Nothing reads the environment.
+//
+// Call a [World] and its chats from the test's own goroutine.
+package bottest
+
+import (
+	"context"
+	"maps"
+	"testing"
+	"time"
+
+	"github.com/fifobot/fifobot/shared/bot"
+	"github.com/fifobot/fifobot/shared/internal/assemble"
+	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/settings"
+	"github.com/fifobot/fifobot/shared/internal/sim"
+	"github.com/fifobot/fifobot/shared/internal/sim/allsim"
+	"github.com/fifobot/fifobot/shared/internal/sqlite"
+	"github.com/fifobot/fifobot/shared/internal/telemetry"
+)
+
+// World is a running bot with one simulated platform. Its clock starts at 09:00
+// UTC on Monday 5 January 2026.
+//
+// A dead letter that the test never asks for fails the test at its end.
+type World struct {
+	t        testing.TB
+	config   config
+	clock    *core.FakeClock
+	db       *sqlite.DB
+	platform sim.Platform
+	bot      *assemble.Bot
+	previews previewQueue
+	log      logBuffer
+
+	// users, groups and threads number the names that the test has used.
+	users, groups, threads map[string]int
+	// opened holds the threads that the test talks in.
+	opened map[sim.Chat]bool
+	// seen holds the messages that the test has read, as they were then.
+	seen map[seenKey]bool
+	// known holds the ids of the dead letters that the test has been shown.
+	known map[string]bool
+	// deliver delivers the latest event.
+	deliver       func() error
+	outsideEvents int
+}
+
+type config struct {
+	platform string
+	settings map[string]string
+}
+
+// Option configures a [World].
+type Option func(*config)
+
+// On chooses the platform: [bot.Telegram], which is the default, [bot.Slack] or
+// [bot.Discord].
+func On(platform string) Option { return func(c *config) { c.platform = platform } }
+
+// Setting sets one of fifobot's settings, or a secret or setting of the bot's own.
+func Setting(name, value string) Option { return func(c *config) { c.settings[name] = value } }
+
+// New starts b, and stops it when the test ends.
+func New(t testing.TB, b *bot.Bot, options ...Option) *World {
+	t.Helper()
+	w := &World{
+		t: t, config: config{bot.Telegram, map[string]string{}},
+		clock: core.NewFakeClock(time.Date(2026, time.January, 5, 9, 0, 0, 0, time.UTC)),
+		users: map[string]int{}, groups: map[string]int{}, threads: map[string]int{},
+		opened: map[sim.Chat]bool{}, seen: map[seenKey]bool{}, known: map[string]bool{},
+	}
+	for _, option := range options {
+		option(&w.config)
+	}
+	if w.platform = allsim.New(w.config.platform, sim.Options{Clock: w.clock}); w.platform == nil {
+		t.Fatalf("bottest: there is no platform %q: use bot.Telegram, bot.Slack or bot.Discord", w.config.platform)
+	}
+	var err error
+	w.db, err = sqlite.OpenMemory(w.clock)
+	w.must(err)
+	t.Cleanup(w.close)
+	w.Restart(b)
+	return w
+}
+
+// Each runs test on each of the three platforms, as a subtest with a new bot.
+func Each(t *testing.T, newBot func() *bot.Bot, test func(t *testing.T, w *World), options ...Option) {
+	t.Helper()
+	for _, platform := range allsim.Names {
+		t.Run(platform, func(t *testing.T) {
+			t.Helper()
+			test(t, New(t, newBot(), append(options[:len(options):len(options)], On(platform))...))
+		})
+	}
+}
+
+// Restart replaces the bot with b, as a deploy does. State, dead letters and chats
+// stay, and so do the settings that options do not change.
+func (w *World) Restart(b *bot.Bot, options ...Option) {
+	w.t.Helper()
+	for _, option := range options {
+		option(&w.config)
+	}
+	if w.config.platform != w.platform.Name() {
+		w.t.Fatalf("bottest: a restart cannot change the platform: start another world with New")
+	}
+	backend := w.db.Backend()
+	w.previews.Queue, w.previews.world = backend.Outbound.Queue, w
+	backend.Outbound.Queue = &w.previews
+	running, err := assemble.New(assemble.Options{
+		App: core.AppOf(b), Backend: backend, Clock: w.clock, Client: sim.Client(w.platform),
+		Settings:  settings.First(settings.Map(sim.Settings(w.platform)), settings.Map(maps.Clone(w.config.settings))),
+		Telemetry: telemetry.New(telemetry.Options{Out: &w.log, Readable: true, Clock: w.clock}),
+	})
+	w.must(err)
+	w.bot = running
+}
+
+// Platform returns the name of the simulated platform.
+func (w *World) Platform() string { return w.platform.Name() }
+
+// Now returns the time that handlers see in [bot.Event.Now].
+func (w *World) Now() time.Time { return w.clock.Now() }
+
+// Advance lets d pass, so that state or a flow can expire.
+func (w *World) Advance(d time.Duration) { w.clock.Advance(d) }
+
+// Calls returns the JSON parameters of each call that the platform has had of one
+// method, such as those of [bot.Event.Call]. A Discord method has {id} for each id.
+func (w *World) Calls(method string) []string {
+	var bodies []string
+	for _, c := range w.platform.Base().Calls() {
+		if c.Method == method {
+			bodies = append(bodies, string(c.Body))
+		}
+	}
+	return bodies
+}
+
+func (w *World) close() {
+	w.t.Helper()
+	for _, l := range w.letters(context.Background(), false) {
+		if !w.known[l.ID] {
+			w.t.Errorf("bottest: unexpected %s dead letter: %s\nIf the test means to cause it, call DeadLetters or Replay.", l.Lane, l.Cause)
+		}
+	}
+	if w.t.Failed() {
+		w.t.Logf("the bot's log:\n%s", w.log.tail())
+	}
+	w.must(w.db.Close())
+}
+
+func (w *World) must(err error) {
+	w.t.Helper()
+	if err != nil {
+		w.t.Fatalf("bottest: %v", err)
+	}
+}

@@ -1,0 +1,58 @@
+package playground
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fifobot/fifobot/shared/internal/sim"
+	"github.com/fifobot/fifobot/shared/internal/sim/allsim"
+)
+
+// faultSwitch is a switch on the page. One with no fault is for duplicates.
+type faultSwitch struct {
+	Name, Label, Hint string
+	On                bool
+	fault             sim.Fault
+}
+
+func (p *Playground) switches(at place) []faultSwitch {
+	all := []faultSwitch{
+		{Name: "duplicate", Label: "Duplicate delivery", Hint: "Every event arrives twice."},
+		{Name: "throttle", Label: "429", Hint: "The next reply is told to wait 3 s.",
+			fault: sim.Fault{Kind: sim.Throttle, Times: 1, Wait: 3 * time.Second}},
+		{Name: "outage", Label: "Outage", Hint: "The API answers 503 until you end it.", fault: sim.Fault{Kind: sim.Outage}},
+		{Name: "blocked", Label: "Blocked", Hint: "The bot may not write to this chat.",
+			fault: sim.Fault{Kind: sim.Blocked, Chat: at.chat.ID}},
+		{Name: "reject", Label: "Rejection", Hint: "Replies are refused, and become dead letters.", fault: allsim.Rejection(at.Name())},
+	}
+	faults := at.Base().Faults()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i, s := range all {
+		all[i].On = slices.ContainsFunc(faults, s.causes) || (s.fault.Kind == "" && p.twice[at.Name()])
+	}
+	return all
+}
+
+func (s faultSwitch) causes(f sim.Fault) bool {
+	return f.Kind == s.fault.Kind && f.Chat == s.fault.Chat
+}
+
+// flip sets the named switch, and reports whether there is one.
+func (p *Playground) flip(at place, name string, on bool) bool {
+	all := p.switches(at)
+	i := slices.IndexFunc(all, func(s faultSwitch) bool { return s.Name == name })
+	switch {
+	case i < 0:
+		return false
+	case all[i].fault.Kind == "":
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.twice[at.Name()] = on
+	case !on:
+		at.Base().HealIf(all[i].causes)
+	case !all[i].On:
+		at.Base().Inject(all[i].fault)
+	}
+	return true
+}
