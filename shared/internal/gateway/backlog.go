@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
@@ -25,6 +26,8 @@ type backlog struct {
 	logger  *slog.Logger
 	slots   chan struct{}
 	workers sync.WaitGroup
+	// horizon holds back the events of a session that began after it.
+	horizon atomic.Int64
 
 	mu sync.Mutex
 	// head is the position after the last event taken in.
@@ -121,14 +124,14 @@ func (b *backlog) add(ctx context.Context, seq int, event *core.Event, ready <-c
 	b.bytes += e.size
 	b.head.Seq = max(b.head.Seq, seq)
 	b.workers.Go(func() {
-		if await(ctx, turns) && b.queue(ctx, event) {
+		if b.await(ctx, e, turns) && b.queue(ctx, event) {
 			b.finish(chat, e)
 		}
 	})
 	return true
 }
 
-func await(ctx context.Context, turns []<-chan struct{}) bool {
+func (b *backlog) await(ctx context.Context, e *entry, turns []<-chan struct{}) bool {
 	for _, turn := range turns {
 		if turn != nil {
 			select {
@@ -136,6 +139,9 @@ func await(ctx context.Context, turns []<-chan struct{}) bool {
 			case <-ctx.Done():
 			}
 		}
+	}
+	for ctx.Err() == nil && b.horizon.Load() < e.before.Started {
+		sleep(ctx, b.backoff(0))
 	}
 	return ctx.Err() == nil
 }

@@ -92,6 +92,7 @@ func (c *connection) run(ctx context.Context) error {
 		var err error
 		select {
 		case <-ctx.Done():
+			c.awaitReady(frames)
 			return ctx.Err()
 		case <-c.caughtUp:
 			return errCaughtUp
@@ -112,6 +113,20 @@ func (c *connection) run(ctx context.Context) error {
 		}
 		if err != nil {
 			return err
+		}
+	}
+}
+
+// awaitReady lets an Identify that has been paid for end in a stored session.
+func (c *connection) awaitReady(frames <-chan frame) {
+	for patience := time.After(c.renewal()); c.turn != nil && c.greeted; {
+		select {
+		case f := <-frames:
+			if c.handle(f) != nil {
+				return
+			}
+		case <-patience:
+			return
 		}
 	}
 }
@@ -184,11 +199,7 @@ func (c *connection) handle(f frame) error {
 	case protocol.OpcodeHeartbeat:
 		return c.heartbeat()
 	case protocol.OpcodeHeartbeatACK:
-		// Acks do not say which beat they answer, so the oldest is assumed.
-		if len(c.unanswered) > 0 && c.live && c.caughtUp == nil {
-			c.backlog.confirm(c.unanswered[0])
-		}
-		c.unanswered = nil
+		c.answered()
 	case protocol.OpcodeReconnect:
 		return errAsked
 	case protocol.OpcodeInvalidSession:
@@ -236,6 +247,17 @@ func (c *connection) greet(data json.RawMessage) error {
 		Token: c.Discord.Token(), Intents: protocol.Intents(c.id.Layout.Intents), Shard: &[2]int{c.id.N, c.id.Layout.Shards},
 		Properties: protocol.IdentifyCommandDataProperties{OS: runtime.GOOS, Browser: "fifobot", Device: "fifobot"},
 	})
+}
+
+// answered takes an ack. Whatever Discord sent before that heartbeat came first.
+func (c *connection) answered() {
+	if len(c.unanswered) == 0 {
+		return
+	}
+	if c.live && c.caughtUp == nil {
+		c.backlog.confirm(c.unanswered[0])
+	}
+	c.unanswered = c.unanswered[1:]
 }
 
 func (c *connection) regularBeat() error {

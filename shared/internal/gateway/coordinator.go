@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 	"time"
 
@@ -163,8 +164,13 @@ func (c *coordinator) rebalance(r *roster) (take []shardID) {
 func (c *coordinator) steer(s *shard, r *roster) {
 	outgoing := s.id.Layout != r.current
 	s.outgoing.Store(outgoing)
-	s.cleared.Store(!outgoing && r.mayIdentify(s.id.N, c.advice.Load().Concurrency, c.lease))
-	if outgoing && s.cancel != nil && r.superseded(s.backlog.queued(), c.renewal()) {
+	s.cleared.Store(!outgoing && r.mayIdentify(s.id.N, c.advice.Load().Concurrency))
+	if !outgoing {
+		s.backlog.horizon.Store(r.horizon())
+		return
+	}
+	s.backlog.horizon.Store(math.MaxInt64)
+	if s.cancel != nil && r.superseded(s.backlog.queued(), c.renewal()) {
 		s.stop(errRetired)
 	}
 }

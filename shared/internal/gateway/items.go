@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -76,10 +77,8 @@ type roster struct {
 	now     int64
 	members []member
 	leases  map[shardID]*doc.Doc[lease]
-	// current is the layout to serve, wanted since that time. Leases of any
-	// other are outgoing.
+	// current is the layout to serve. Leases of any other are outgoing.
 	current layout
-	since   int64
 }
 
 // readRoster counts self as a member whether or not its item is there.
@@ -103,7 +102,7 @@ func (g *Gateway) readRoster(ctx context.Context, self member) (*roster, error) 
 	latest := slices.MaxFunc(r.members, func(a, b member) int {
 		return cmp.Or(cmp.Compare(a.Since, b.Since), cmp.Compare(a.Name, b.Name))
 	})
-	r.current, r.since = latest.Layout, latest.Since
+	r.current = latest.Layout
 	return r, err
 }
 
@@ -153,19 +152,23 @@ func (r *roster) whole() bool {
 	return false
 }
 
-// mayIdentify reports whether current shard n may start a session. Discord
-// wants the first ones in order. And an outgoing shard that is behind must catch
-// up first, or the new session's messages would overtake those that it replays.
-func (r *roster) mayIdentify(n, concurrency int, recent time.Duration) bool {
-	if n >= concurrency && r.at(n-concurrency).Started == 0 {
-		return false
-	}
+// mayIdentify reports whether it is current shard n's turn to start a session.
+// Discord wants the first ones in order.
+func (r *roster) mayIdentify(n, concurrency int) bool {
+	return n < concurrency || r.at(n-concurrency).Started != 0
+}
+
+// horizon is the time up to which the outgoing shards have queued everything.
+// A session that began later holds its events back, or they could overtake
+// older ones that only an outgoing shard has.
+func (r *roster) horizon() int64 {
+	through := int64(math.MaxInt64)
 	for id, d := range r.leases {
-		if l := d.Value; id.Layout != r.current && l.Session != "" && l.Through < max(r.since, r.now-recent.Milliseconds()) {
-			return false
+		if id.Layout != r.current && d.Value.Session != "" {
+			through = min(through, d.Value.Through)
 		}
 	}
-	return true
+	return through
 }
 
 // superseded reports whether an outgoing shard has queued all that the current
