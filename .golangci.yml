@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [aws, browser]
+  build-tags: [aws, browser, storm]
 
 linters:
   default: standard

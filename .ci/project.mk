@@ -1,10 +1,10 @@
 # Targets for working on fifobot itself. A bot's own project does not have this file.
 
-.PHONY: lint test-aws test-browser
+.PHONY: lint test-aws test-browser storm
 
 lint:
 	@infra/tools.sh lint
-	go vet -tags aws,browser ./...
+	go vet -tags aws,browser,storm ./...
 	.tools/lint/bin/golangci-lint run --allow-serial-runners
 
 # tagged lists the packages that have tests behind build tag $(1).
@@ -18,3 +18,7 @@ test-aws:
 
 test-browser:
 	go test -tags browser $(ARGS) $(call tagged,browser)
+
+# The real binary under faults and kills. ARGS=-seed=N repeats a run's choices.
+storm:
+	go test -tags storm -count=1 -v -run '^TestStorm$$' ./shared/internal/e2e $(ARGS)
