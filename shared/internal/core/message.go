@@ -73,7 +73,8 @@ type Call struct {
 	Chat Chat `json:"-"`
 	// ID is the same for every attempt at this call: a [Digest].
 	ID string `json:"-"`
-	// Message is the handle of the message to Edit or Delete.
+	// Message is the handle of the message to Edit or Delete. When an edit makes
+	// a reply grow, the Send has that of the part before, and goes where it went.
 	Message string `json:"-"`
 	// Paid asks for Telegram's paid broadcast rate.
 	Paid bool `json:"-"`

@@ -18,7 +18,7 @@ import (
 const (
 	// maxDetours ends a call that an adapter or a platform sends round in circles.
 	maxDetours = 6
-	// optionalAttempts is how long an acknowledgement may hold up the replies behind it.
+	// optionalAttempts is how often an acknowledgement fails before the replies go ahead of it.
 	optionalAttempts = 4
 )
 
@@ -63,6 +63,9 @@ func (d *delivery) next(ctx context.Context) error {
 			call.Action = core.Send
 			if op.Action == core.Edit && index == 0 {
 				return d.failReply(ctx, errors.New("the reply to edit was never sent, was deleted, or was last changed over 30 days ago"))
+			}
+			if op.Action == core.Edit {
+				call.Message = to.Value.Handle(to.n, index-1)
 			}
 		}
 	case core.Delete:
@@ -137,11 +140,11 @@ func (d *delivery) settle(ctx context.Context, call core.Call, result core.Resul
 		return d.endOps(ctx, d.replyOps(), gone, target{Doc: d.record})
 
 	case outcome == core.Failed || outcome == core.Unknown:
-		attempts := d.SendAttempts
-		if op.Optional && len(r.Ops) > 1 {
-			attempts = min(attempts, optionalAttempts)
+		if op.Optional && r.Attempts+1 >= min(optionalAttempts, d.SendAttempts) && !r.Ops[len(r.Ops)-1].Optional {
+			r.Ops, r.Attempts = append(r.Ops[1:], *op), 0
+			return d.save(ctx, d.record)
 		}
-		if r.Attempts+1 < attempts {
+		if r.Attempts+1 < d.SendAttempts {
 			r.Attempts++
 			if err := d.save(ctx, d.record); err != nil {
 				return fmt.Errorf("recording a failed call: %w", err)
