@@ -17,6 +17,7 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/ratelimit"
 	"github.com/fifobot/fifobot/shared/internal/record"
 	"github.com/fifobot/fifobot/shared/internal/settings"
+	"github.com/fifobot/fifobot/shared/internal/synthetic"
 	"github.com/fifobot/fifobot/shared/internal/telemetry"
 	"github.com/fifobot/fifobot/shared/internal/webapi"
 )
@@ -77,7 +78,9 @@ func New(o Options) (*Bot, error) {
 		_, err := erase.Person(ctx, o.Backend, o.Clock, person, as)
 		return err
 	}
-	courier := &pipeline.Courier{Env: env, Limiter: ratelimit.New(table)}
+	courier := &pipeline.Courier{Env: env, Limiter: ratelimit.New(table), Synthetic: synthetic.Prove(table)}
+	o.App = synthetic.Answering(o.App, platforms.setting)
+	o.Telemetry.SetSynthetic(synthetic.Chats(platforms.setting))
 	return &Bot{
 		Env:       env,
 		Ingress:   &pipeline.Ingress{Env: env, Manifest: manifest},

@@ -29,6 +29,8 @@ var errSenderPaused = errors.New("the sender is paused; `fifobot resume sender` 
 type Courier struct {
 	*Env
 	Limiter *ratelimit.Limiter
+	// Synthetic takes the calls to [core.SyntheticChat], which no platform sees.
+	Synthetic func(context.Context, core.Call) core.Result
 }
 
 // Trip is the way to one chat, as it was read just now.
@@ -71,6 +73,9 @@ func (t *Trip) Call(ctx context.Context, step *telemetry.Step, call core.Call, a
 	c, name := t.courier, call.Chat.Platform
 	if !consume.HasTime(ctx, callTime) {
 		return core.Result{}, errNoTime
+	}
+	if call.Chat.ID == core.SyntheticChat {
+		return c.Synthetic(ctx, call), nil
 	}
 	refusal, refused := t.control.Refused[name]
 	if refused {

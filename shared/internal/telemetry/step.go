@@ -24,6 +24,7 @@ type Step struct {
 
 	mu            sync.Mutex
 	correlationID string
+	chat          core.Chat
 	attrs         []slog.Attr // redacted, with distinct keys
 	points        []point
 	synthetic     bool
@@ -53,8 +54,22 @@ func (s *Step) About(correlationID string, chat core.Chat) {
 		s.set(slog.String("platform", chat.Platform))
 	}
 	if chat.ID != "" {
-		s.set(slog.String("chat_hash", s.t.ChatHash(chat)))
+		s.chat = chat
 	}
+}
+
+// fields returns the step's fields. It looks at the chat only now, because a
+// new process may load the secrets that decide about it after About.
+func (s *Step) fields() []slog.Attr {
+	attrs := append(make([]slog.Attr, 0, len(s.attrs)+2), s.attrs...)
+	if s.chat.ID != "" {
+		attrs = append(attrs, slog.String("chat_hash", s.t.ChatHash(s.chat)))
+		s.synthetic = s.synthetic || (*s.t.synthetic.Load())(s.chat)
+	}
+	if s.synthetic {
+		attrs = append(attrs, slog.Bool("synthetic", true))
+	}
+	return attrs
 }
 
 // Set adds fields to the step's lines and span, replacing any of the same key.
@@ -78,7 +93,7 @@ func (s *Step) set(a slog.Attr) {
 func (s *Step) Log() *slog.Logger {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slog.New(redacting{s.t.out.WithAttrs(slices.Clone(s.attrs)), s.t})
+	return slog.New(redacting{s.t.out.WithAttrs(s.fields()), s.t})
 }
 
 // Synthetic keeps the step out of every metric of traffic and business.
@@ -86,7 +101,6 @@ func (s *Step) Synthetic() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.synthetic = true
-	s.set(slog.Bool("synthetic", true))
 }
 
 // Add counts, or records a time in milliseconds. The label is "" or the value
@@ -121,7 +135,7 @@ func (s *Step) End(level slog.Level, outcome string, err error) {
 	s.ended = true
 	now := s.t.opts.Clock.Now()
 	done := Finished{Stage: s.stage, CorrelationID: s.correlationID, Start: s.start, Duration: now.Sub(s.start), Outcome: outcome}
-	attrs, points := slices.Clone(s.attrs), s.takePoints()
+	attrs, points := s.fields(), s.takePoints()
 	s.mu.Unlock()
 
 	if err != nil {

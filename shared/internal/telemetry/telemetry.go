@@ -58,6 +58,8 @@ type Telemetry struct {
 	secrets secrets
 	labels  labels
 	hashKey atomic.Pointer[[sha256.Size]byte]
+	// synthetic reports whether a chat is the synthetic check's.
+	synthetic atomic.Pointer[func(core.Chat) bool]
 
 	provider *sdktrace.TracerProvider
 	tracer   trace.Tracer
@@ -86,6 +88,7 @@ func New(o Options) *Telemetry {
 	}
 	t.log = slog.New(redacting{t.out, t})
 	t.SetHashKey(rand.Text())
+	t.SetSynthetic(func(core.Chat) bool { return false })
 	t.startTracing()
 	return t
 }
@@ -102,6 +105,9 @@ func (t *Telemetry) SetHashKey(secret string) {
 	key := sha256.Sum256([]byte("chat hash\x00" + secret))
 	t.hashKey.Store(&key)
 }
+
+// SetSynthetic makes every step about a chat that is accepts [Step.Synthetic].
+func (t *Telemetry) SetSynthetic(is func(core.Chat) bool) { t.synthetic.Store(&is) }
 
 // ChatHash stands for a chat in logs. It is keyed because chat ids can be guessed.
 func (t *Telemetry) ChatHash(chat core.Chat) string {

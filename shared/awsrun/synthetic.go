@@ -1,0 +1,21 @@
+package awsrun
+
+import (
+	"context"
+
+	"github.com/fifobot/fifobot/shared/bot"
+	"github.com/fifobot/fifobot/shared/internal/synthetic"
+	"github.com/fifobot/fifobot/shared/internal/webapi"
+)
+
+// Synthetic sends the bot /ping and expects the reply. A schedule invokes it
+// every five minutes. A failed check is a metric and a report, not an error.
+func Synthetic(b *bot.Bot) {
+	client := webapi.NewClient()
+	serve(b, func(ctx context.Context, f *function, _ struct{}) (synthetic.Report, error) {
+		// Connections do not outlive the freeze until the next run.
+		defer client.CloseIdleConnections()
+		check := synthetic.Check{Ingress: f.Ingress, Setting: f.Setting, Client: client}
+		return check.Run(ctx), nil
+	})
+}
