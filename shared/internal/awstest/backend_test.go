@@ -25,6 +25,19 @@ func must(t testing.TB, err error) {
 	}
 }
 
+func queueARN(s *awstest.Stack, name string) string {
+	return samtemplate.ARN("sqs", s.Name+"-"+name+".fifo")
+}
+
+// redriveAfter lowers the inbound queue's count, which would take thousands of calls to reach.
+func redriveAfter(t *testing.T, s *awstest.Stack, receives int) {
+	policy := fmt.Sprintf(`{"deadLetterTargetArn":%q,"maxReceiveCount":%d}`, queueARN(s, "inbound-dlq"), receives)
+	_, err := sqs.NewFromConfig(s.Config).SetQueueAttributes(t.Context(), &sqs.SetQueueAttributesInput{
+		QueueUrl: &s.Resources.Inbound, Attributes: map[string]string{"RedrivePolicy": policy},
+	})
+	must(t, err)
+}
+
 func TestStoreConforms(t *testing.T) {
 	backendtest.Store(t, awstest.Deploy(t, awstest.Options{}).Backend.Store)
 }
@@ -37,12 +50,7 @@ func TestQueueConforms(t *testing.T) {
 		Can: backendtest.Capabilities{WakeOnUnlock: true},
 		Open: func(t *testing.T) core.Lane {
 			s := awstest.Deploy(t, awstest.Options{})
-			// The template's own count would take thousands of calls to reach.
-			policy := fmt.Sprintf(`{"deadLetterTargetArn":%q,"maxReceiveCount":%d}`, samtemplate.ARN("sqs", s.Name+"-inbound-dlq.fifo"), receives)
-			_, err := sqs.NewFromConfig(s.Config).SetQueueAttributes(t.Context(), &sqs.SetQueueAttributesInput{
-				QueueUrl: &s.Resources.Inbound, Attributes: map[string]string{"RedrivePolicy": policy},
-			})
-			must(t, err)
+			redriveAfter(t, s, receives)
 			return s.Backend.Inbound
 		},
 	})

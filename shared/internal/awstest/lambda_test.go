@@ -18,7 +18,6 @@ import (
 
 	"github.com/fifobot/fifobot/shared/internal/awstest"
 	"github.com/fifobot/fifobot/shared/internal/core"
-	"github.com/fifobot/fifobot/shared/internal/samtemplate"
 	"github.com/fifobot/fifobot/shared/internal/sim"
 	"github.com/fifobot/fifobot/shared/internal/sim/telegramsim"
 )
@@ -95,7 +94,6 @@ func statusOf(s *awstest.Stack, path string) int {
 func TestTwentyChatsCountWithEveryUpdateDeliveredTwice(t *testing.T) {
 	for _, batch := range []string{"1", "10"} {
 		t.Run("batches of "+batch, func(t *testing.T) {
-			// Moto reorders a batch that is given back, so none may have to wait.
 			s, first := telegramChatter(t, awstest.Options{Instances: 2, Parameters: map[string]string{"BatchSize": batch}})
 			s.Poll("Worker", "Sender")
 			var old *sim.Webhook
@@ -184,7 +182,7 @@ func TestOnlyAFailedMessageAndThoseBehindItAreReported(t *testing.T) {
 	})
 	batch, err := s.Backend.Outbound.Queue.Receive(t.Context(), core.Poll{Max: 10, Hide: time.Hour})
 	must(t, err)
-	answer, err := s.Invoke("Sender", awstest.SQSEvent(samtemplate.ARN("sqs", s.Name+"-outbound.fifo"), batch))
+	answer, err := s.Invoke("Sender", awstest.SQSEvent(queueARN(s, "outbound"), batch))
 	must(t, err)
 	var got events.SQSEventResponse
 	must(t, json.Unmarshal(answer, &got))
@@ -216,7 +214,9 @@ func TestSecretsAreStoredLateRotatedAndKeptThroughAnOutage(t *testing.T) {
 	c.expect("count 1")
 
 	// A bad signature makes ingress read the secrets again.
-	isSSM := func(call awstest.Call) bool { return call.Caller == "Ingress" && strings.HasPrefix(call.Operation, "ssm:") }
+	isSSM := func(call awstest.Call) bool {
+		return call.Caller == "Ingress" && strings.HasPrefix(call.Operation, "ssm:")
+	}
 	s.FailCalls(isSSM)
 	before := len(s.Calls())
 	forged := c.webhook("/count")
