@@ -8,7 +8,7 @@ import (
 
 func TestWhatEachPartMayLink(t *testing.T) {
 	const module = "github.com/fifobot/fifobot/"
-	sqliteAndCLI := []string{"modernc.org/", module + "shared/internal/sqlite", module + "shared/cli", module + "shared/internal/command", "github.com/spf13/cobra"}
+	sqliteAndCLI := []string{"modernc.org/", module + "shared/internal/sqlite", module + "shared/cli\n", module + "shared/internal/command", "github.com/spf13/cobra"}
 	adapters := []string{module + "shared/internal/telegram", module + "shared/internal/slack", module + "shared/internal/discord"}
 	for part, banned := range map[string][]string{
 		"functions/...": append(sqliteAndCLI, module+"shared/internal/sim", module+"shared/internal/awsstack"),

@@ -172,13 +172,23 @@ func (s *Stack) environ(caller string, declared map[string]string) []string {
 	return list
 }
 
-// Command returns the real CLI, ready to run with args and this stack's --stack.
+// Fifobot returns the real CLI, ready to run in an empty folder with no settings.
+func Fifobot(t testing.TB, args ...string) *exec.Cmd {
+	t.Helper()
+	program, err := build("fifobot")
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir, cmd.Env = t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=" + nowhere}
+	return cmd
+}
+
+// Command returns [Fifobot] with the operator's credentials and this stack's --stack.
 func (s *Stack) Command(args ...string) *exec.Cmd {
 	s.t.Helper()
-	program, err := build("fifobot")
-	s.must(err)
-	cmd := exec.CommandContext(s.t.Context(), program, append(args, "--stack", s.Name)...)
-	cmd.Dir, cmd.Env = s.t.TempDir(), s.Env()
+	cmd := Fifobot(s.t, append(args, "--stack", s.Name)...)
+	cmd.Env = s.Env()
 	return cmd
 }
 

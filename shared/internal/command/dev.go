@@ -101,15 +101,19 @@ func (d *dev) run(ctx context.Context) (err error) {
 // simulateIfUnset puts simulated platforms in place of the network, unless any
 // credential is set: half a set must stay an error.
 func (d *dev) simulateIfUnset() {
-	r := settings.NewReader(d.Settings)
-	for _, kind := range assemble.Kinds {
-		if slices.ContainsFunc(kind.Credentials, func(name string) bool { return r.String(name) != "" }) {
-			return
-		}
+	if anyCredential(d.Settings) {
+		return
 	}
 	o := sim.Options{Clock: d.Clock}
 	d.sims = []sim.Platform{telegramsim.New(o), slacksim.New(o), discordsim.New(o)}
 	d.Settings, d.Client = settings.First(settings.Map(sim.Settings(d.sims...)), d.Settings), sim.Client(d.sims...)
+}
+
+func anyCredential(lookup settings.Lookup) bool {
+	r := settings.NewReader(lookup)
+	return slices.ContainsFunc(assemble.Kinds, func(kind assemble.Kind) bool {
+		return slices.ContainsFunc(kind.Credentials, func(name string) bool { return r.String(name) != "" })
+	})
 }
 
 // platformsOn returns the names of the platforms that have credentials.

@@ -13,6 +13,7 @@ import (
 func commands(e *Env) []*cobra.Command {
 	return []*cobra.Command{
 		devCommand(e),
+		samLocalCommand(e),
 		dlqCommand(e),
 		pauseCommand(e),
 		resumeCommand(e),
