@@ -55,6 +55,22 @@ Parameters:
     Type: Number
     Default: 30
     AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365]
+  AlarmEmail:
+    Description: Where alarms are mailed to, once the address has confirmed it. Empty mails nobody.
+    Type: String
+    Default: ""
+    AllowedPattern: "([^@ ,]+@[^@ ,]+)?"
+    ConstraintDescription: must be one e-mail address
+  AlarmLatencySeconds:
+    Description: The p95 of the time from event to reply above which the bot counts as slow.
+    Type: Number
+    Default: 10
+    MinValue: 1
+  AlarmQueueAgeSeconds:
+    Description: How long an event or a reply may be queued. Keep it above twice HandlerSeconds.
+    Type: Number
+    Default: 300
+    MinValue: 60
   ExistingTable:
     Description: The name of a retained or restored table to use. Empty creates one.
     Type: String
@@ -515,6 +531,88 @@ Resources:
                 Resource:
                   - !GetAtt BroadcastQueue.Arn
 
+  Synthetic:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      CodeUri: .
+      Role: !GetAtt SyntheticRole.Arn
+      Timeout: 100
+      LoggingConfig:
+        LogGroup: !Ref SyntheticLogs
+      Environment:
+        Variables:
+          FIFOBOT_PUBLIC_URL: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}
+      EventInvokeConfig:
+        MaximumEventAgeInSeconds: 120
+        MaximumRetryAttempts: 0
+      Events:
+        EveryFiveMinutes:
+          Type: ScheduleV2
+          Properties:
+            ScheduleExpression: rate(5 minutes)
+            OmitName: true
+
+  SyntheticLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      LogGroupName: !Sub /fifobot/${AWS::StackName}/synthetic
+      RetentionInDays: !Ref LogRetentionDays
+
+  SyntheticRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref FunctionPolicy]
+      Policies:
+        - PolicyName: synthetic
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              # It writes and sends only for Discord, whose webhooks it cannot sign.
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:PutItem
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
+                  - Name: !If [CreateTable, !Ref Table, !Ref ExistingTable]
+              - Effect: Allow
+                Action:
+                  - sqs:SendMessage
+                Resource:
+                  - !GetAtt InboundQueue.Arn
+
+  Monitoring:
+    Type: AWS::Serverless::Application
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      Location: infra/monitoring.yaml
+      Parameters:
+        Stack: !Ref AWS::StackName
+        Email: !Ref AlarmEmail
+        LatencySeconds: !Ref AlarmLatencySeconds
+        QueueAgeSeconds: !Ref AlarmQueueAgeSeconds
+        ApiId: !Ref Api
+        InboundQueue: !GetAtt InboundQueue.QueueName
+        OutboundQueue: !GetAtt OutboundQueue.QueueName
+        BroadcastQueue: !GetAtt BroadcastQueue.QueueName
+        InboundDlq: !GetAtt InboundDlq.QueueName
+        OutboundDlq: !GetAtt OutboundDlq.QueueName
+        BroadcastDlq: !GetAtt BroadcastDlq.QueueName
+        Ingress: !Ref Ingress
+        Worker: !Ref Worker
+        Sender: !Ref Sender
+        Broadcaster: !Ref Broadcaster
+        LogGroups: !Sub ${IngressLogs},${WorkerLogs},${SenderLogs},${BroadcasterLogs},${SyntheticLogs}
+
   ClientPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -533,6 +631,9 @@ Outputs:
   SecretsPath:
     Description: The folder in Parameter Store that holds the secrets
     Value: !Sub /fifobot/${AWS::StackName}
+  AlarmTopicArn:
+    Description: Subscribe your pager or chat to this topic
+    Value: !GetAtt Monitoring.Outputs.TopicArn
   ClientPolicyArn:
     Description: Attach this to the role of a service that queues messages or events
     Value: !Ref ClientPolicy
