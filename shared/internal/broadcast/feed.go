@@ -20,9 +20,10 @@ const (
 	// ahead is how much work is kept under way: enough for the next round, and
 	// less than a sender sleeps for a slot.
 	ahead = 1500 * time.Millisecond
-	// lost is when a job that has left no trace is queued again. It is past the
-	// queue's visibility timeout, and a job too many is dropped.
-	lost = 2 * time.Minute
+	// A job that has left no trace is queued again after unsure, under the same
+	// deduplication id, in case its feeder died before it left. From then on it
+	// is queued anew after each lost, which is past the visibility timeout.
+	unsure, lost = 4 * time.Second, 2 * time.Minute
 	// maxWaiting is how many recipients may be put off before no more are taken
 	// up, so that an outage does not run through the whole audience.
 	maxWaiting = 500
@@ -147,6 +148,7 @@ func (f *Feeder) feed(ctx context.Context, r *run, ctl control.Control, sharing 
 	braked := ctl.Hold(control.Sender, now) > 0
 
 	var change []core.Write
+	var jobs []core.Outgoing
 	next := now
 	switch {
 	case p.Failures >= maxFailures && (!r.fed() || len(p.Open) > 0):
@@ -157,7 +159,7 @@ func (f *Feeder) feed(ctx context.Context, r *run, ctl control.Control, sharing 
 	case hold.After(now):
 		next = hold
 	default:
-		if next, err = f.queue(ctx, r, window, window+limit); err != nil {
+		if jobs, next, err = f.choose(ctx, r, window, window+limit); err != nil {
 			return time.Time{}, err
 		}
 	}
@@ -168,8 +170,13 @@ func (f *Feeder) feed(ctx context.Context, r *run, ctl control.Control, sharing 
 		return next, nil
 	}
 	p.Rate = rate
+	// The progress first, so that every job is accounted for and only one of
+	// two feeders queues it.
 	if err := r.progress.Save(ctx, f.Table, change...); err != nil {
 		return time.Time{}, err
+	}
+	if len(jobs) > 0 {
+		return next, f.Queue.Send(ctx, jobs...)
 	}
 	switch h.State {
 	case Done:
@@ -180,26 +187,24 @@ func (f *Feeder) feed(ctx context.Context, r *run, ctl control.Control, sharing 
 	return next, nil
 }
 
-// queue fills the window with jobs: first those that are due again, then new
+// choose fills the window with jobs: first those that are due again, then new
 // recipients while fewer than most are open. It returns when one is next due.
-//
-// The jobs leave before the progress is saved, so a crash in between queues
-// them twice and loses none.
-func (f *Feeder) queue(ctx context.Context, r *run, window, most int) (time.Time, error) {
+func (f *Feeder) choose(ctx context.Context, r *run, window, most int) (jobs []core.Outgoing, next time.Time, err error) {
 	p, now := &r.progress.Value, f.Table.Clock.Now()
 	for _, o := range p.Open {
-		if o.Queued && o.Due > now.UnixMilli() {
+		if o.Queued > 0 && o.Due > now.UnixMilli() {
 			window--
 		}
 	}
-	var jobs []core.Outgoing
 	add := func(o *open) {
 		jobs = append(jobs, core.Outgoing{
-			Group: fmt.Sprintf("%s:%d:%d", r.id, o.Page, o.Index), DedupeID: fmt.Sprintf("%s:%d:%d:%d:%d", r.id, o.Page, o.Index, o.Turn, o.Due),
+			Group: fmt.Sprintf("%s:%d:%d", r.id, o.Page, o.Index), DedupeID: fmt.Sprintf("%s:%d:%d:%d:%d", r.id, o.Page, o.Index, o.Turn, max(o.Queued, 1)),
 			Body: wire.Encode(job{V: wire.Version, Broadcast: r.id, place: o.place, Turn: o.Turn, Serial: p.Jobs}),
 		})
 		p.Jobs++
-		o.Queued, o.Due = true, now.Add(lost).UnixMilli()
+		if o.Queued, o.Due = o.Queued+1, now.Add(lost).UnixMilli(); o.Queued == 1 {
+			o.Due = now.Add(unsure).UnixMilli()
+		}
 	}
 	for i := range p.Open {
 		if o := &p.Open[i]; o.Due <= now.UnixMilli() && len(jobs) < window {
@@ -210,11 +215,11 @@ func (f *Feeder) queue(ctx context.Context, r *run, window, most int) (time.Time
 	for !r.fed() && room() {
 		items, err := f.Table.Get(ctx, pageKey(r.id, p.Next.Page))
 		if err != nil {
-			return now, err
+			return nil, now, err
 		}
 		ids, err := decodePage(items[0], now)
 		if err != nil {
-			return now, err
+			return nil, now, err
 		}
 		for ; p.Next.Index < len(ids) && room(); p.Next.Index++ {
 			if ids[p.Next.Index] == "" {
@@ -229,16 +234,13 @@ func (f *Feeder) queue(ctx context.Context, r *run, window, most int) (time.Time
 		}
 	}
 
-	next := now.Add(core.MaxDelay)
+	next = now.Add(core.MaxDelay)
 	for _, o := range p.Open {
-		if due := time.UnixMilli(o.Due); o.Queued {
+		if due := time.UnixMilli(o.Due); o.Queued > 0 {
 			next = now
 		} else if due.Before(next) {
 			next = due
 		}
 	}
-	if len(jobs) == 0 {
-		return next, nil
-	}
-	return next, f.Queue.Send(ctx, jobs...)
+	return jobs, next, nil
 }

@@ -96,10 +96,6 @@ type place struct {
 	Index int `json:"i"`
 }
 
-func (a place) before(b place) bool {
-	return a.Page < b.Page || (a.Page == b.Page && a.Index < b.Index)
-}
-
 // row is what the sender knows of one recipient. Without one, it is pending.
 type row struct {
 	Outcome Outcome `json:"outcome"`
@@ -158,9 +154,10 @@ type open struct {
 	place
 	// Turn numbers the recipient's jobs from 1.
 	Turn int `json:"t"`
-	// Due is when a job is to be queued: again, if Queued, for being lost.
+	// Queued is how often that job has been queued, and Due is when it is next
+	// to be: after the first time, only because it may be lost.
+	Queued int   `json:"q,omitempty"`
 	Due    int64 `json:"d"`
-	Queued bool  `json:"q,omitempty"`
 }
 
 func (p *progress) find(at place) int {
@@ -233,7 +230,7 @@ func (r *run) collect(ctx context.Context, t doc.Table) (failure string, err err
 	p := &r.progress.Value
 	var keys []core.Key
 	for _, o := range p.Open {
-		if o.Queued {
+		if o.Queued > 0 {
 			keys = append(keys, rowKey(r.id, o.place))
 		}
 	}
@@ -246,7 +243,7 @@ func (r *run) collect(ctx context.Context, t doc.Table) (failure string, err err
 	}
 	var still []open
 	for _, o := range p.Open {
-		if o.Queued {
+		if o.Queued > 0 {
 			d, err := doc.Decode[row](items[0], t.Clock.Now())
 			if err != nil {
 				return "", err

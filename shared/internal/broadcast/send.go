@@ -265,11 +265,12 @@ func (d *delivery) revive(ctx context.Context) error {
 		return err
 	}
 	p := &pd.Value
-	again := open{place: d.job.place, Turn: r.Turn + 1, Due: d.Clock.Now().UnixMilli()}
+	turn := max(r.Turn, d.job.Turn)
+	again := open{place: d.job.place, Turn: turn + 1, Due: d.Clock.Now().UnixMilli()}
 	switch i := p.find(d.job.place); {
 	case i >= 0:
 		p.Open[i] = again
-	case !d.job.before(p.Next) || len(p.Open) >= 4*maxWaiting:
+	case len(p.Open) >= 4*maxWaiting:
 		return &core.Later{Wait: 15 * time.Second, Err: errors.New("the broadcast has no room for this replay yet")}
 	default:
 		p.Open, p.Failed = append(p.Open, again), p.Failed-1
@@ -279,7 +280,7 @@ func (d *delivery) revive(ctx context.Context) error {
 	if d.head.Value.State == Done {
 		writes = append(writes[:1], setState(id, d.head, Running)...)
 	}
-	*r = row{Outcome: Pending, Parts: r.Parts, Turn: r.Turn, Replay: d.letter.ID}
+	*r = row{Outcome: Pending, Parts: r.Parts, Turn: turn, Replay: d.letter.ID}
 	if err := d.save(ctx, writes...); err != nil {
 		return err
 	}
