@@ -15,6 +15,8 @@ func commands(e *Env) []*cobra.Command {
 		devCommand(e),
 		samLocalCommand(e),
 		dlqCommand(e),
+		broadcastCommand(e),
+		subscribersCommand(e),
 		pauseCommand(e),
 		resumeCommand(e),
 		sendCommand(e),
