@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,9 +20,6 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/local"
 	"github.com/fifobot/fifobot/shared/internal/settings"
 	"github.com/fifobot/fifobot/shared/internal/sim"
-	"github.com/fifobot/fifobot/shared/internal/sim/discordsim"
-	"github.com/fifobot/fifobot/shared/internal/sim/slacksim"
-	"github.com/fifobot/fifobot/shared/internal/sim/telegramsim"
 	"github.com/fifobot/fifobot/shared/internal/sqlite"
 	"github.com/fifobot/fifobot/shared/internal/telemetry"
 )
@@ -30,6 +28,8 @@ import (
 type dev struct {
 	*Env
 	addr, data, logFormat string
+	playground            devPlayground
+	polling               devPolling
 
 	// sims is empty unless the platforms are simulated.
 	sims []sim.Platform
@@ -50,6 +50,8 @@ func devCommand(e *Env) *cobra.Command {
 	f.StringVar(&d.addr, "addr", "127.0.0.1:8080", "the `host:port` for webhooks and health checks")
 	f.StringVar(&d.data, "data", defaultData, "the data `folder`")
 	f.StringVar(&d.logFormat, "log-format", "text", "the log's `format`: text, or json as on Lambda")
+	d.playgroundFlags(cmd)
+	d.pollFlags(cmd)
 	return cmd
 }
 
@@ -63,9 +65,11 @@ func (d *dev) run(ctx context.Context) (err error) {
 	if _, _, err := net.SplitHostPort(d.addr); err != nil {
 		return usagef("--addr is %q: write it as HOST:PORT, such as 127.0.0.1:8080", d.addr)
 	}
-	d.simulateIfUnset()
+	if err := cmp.Or(d.preparePoll(), d.preparePlayground()); err != nil {
+		return err
+	}
 	r := settings.NewReader(d.Settings)
-	tel := telemetry.Open(r, telemetry.Options{Out: d.Out, Readable: d.logFormat == "text"})
+	tel := telemetry.Open(r, telemetry.Options{Out: d.Out, Readable: d.logFormat == "text", Observe: d.playground.observe})
 	defer tel.Close()
 
 	db, err := sqlite.Open(d.data, d.Clock)
@@ -87,7 +91,11 @@ func (d *dev) run(ctx context.Context) (err error) {
 		return fmt.Errorf("%w; choose another address with --addr", err)
 	}
 	defer listener.Close()
-	d.sources = append(d.sources, d.server(listener, d.bot.Ingress))
+	d.sources = append(d.sources, d.server(listener, d.routes()))
+	d.addPoller()
+	if err := d.addPlayground(); err != nil {
+		return err
+	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	var noting sync.WaitGroup
@@ -96,17 +104,6 @@ func (d *dev) run(ctx context.Context) (err error) {
 	d.noteAccounts(ctx, &noting)
 	d.announce(ctx, listener.Addr())
 	return d.serve(ctx)
-}
-
-// simulateIfUnset puts simulated platforms in place of the network, unless any
-// credential is set: half a set must stay an error.
-func (d *dev) simulateIfUnset() {
-	if anyCredential(d.Settings) {
-		return
-	}
-	o := sim.Options{Clock: d.Clock}
-	d.sims = []sim.Platform{telegramsim.New(o), slacksim.New(o), discordsim.New(o)}
-	d.Settings, d.Client = settings.First(settings.Map(sim.Settings(d.sims...)), d.Settings), sim.Client(d.sims...)
 }
 
 func anyCredential(lookup settings.Lookup) bool {

@@ -29,8 +29,10 @@ func (d *dev) announce(ctx context.Context, addr net.Addr) {
 			d.sayf("The %s is paused; `fifobot resume %[1]s --data %s` releases it.", stage, d.data)
 		}
 	}
-	d.sayf("Listening on http://%s for /%s, with data in %s", addr, strings.Join(d.platformsOn(ctx), ", /"), d.data)
 	if len(d.sims) > 0 {
-		d.sayf("No credentials are set, so the platforms are simulated.")
+		d.sayf("Listening on http://%s for /healthz and /readyz, with data in %s", addr, d.data)
+		d.announcePlayground()
+		return
 	}
+	d.sayf("Listening on http://%s for /%s, with data in %s", addr, strings.Join(d.platformsOn(ctx), ", /"), d.data)
 }

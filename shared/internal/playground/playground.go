@@ -18,8 +18,8 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/telemetry"
 )
 
-// Keep is how many of a chat's messages the page needs its platforms to remember.
-const Keep = 200
+// keep is how many acts, and how many of each chat's messages, the page shows.
+const keep = 200
 
 // maxSteps bounds a trip, which gains a step with every retry.
 const maxSteps = 12
@@ -55,10 +55,17 @@ type step struct {
 	times int
 }
 
-// New returns a playground for the given platforms, which may be none.
-func New(platforms ...sim.Platform) *Playground {
-	return &Playground{platforms: platforms, trips: map[string]*act{}, twice: map[string]bool{}}
+// New returns a playground with a simulation of each platform.
+func New(clock core.Clock) *Playground {
+	p := &Playground{trips: map[string]*act{}, twice: map[string]bool{}}
+	for _, name := range allsim.Names {
+		p.platforms = append(p.platforms, allsim.New(name, sim.Options{Clock: clock, Keep: keep}))
+	}
+	return p
 }
+
+// Platforms returns the simulations, which must be the bot's only platforms.
+func (p *Playground) Platforms() []sim.Platform { return p.platforms }
 
 // Observe is the bot's [telemetry.Options.Observe].
 func (p *Playground) Observe(f telemetry.Finished) {
@@ -103,7 +110,7 @@ func (p *Playground) do(ctx context.Context, at place, what sim.Act, pressed str
 	if p.acts = append(p.acts, a); e != nil {
 		p.trips[a.correlation] = a
 	}
-	if len(p.acts) > Keep {
+	if len(p.acts) > keep {
 		delete(p.trips, p.acts[0].correlation)
 		p.acts = p.acts[1:]
 	}

@@ -50,7 +50,7 @@ func (p *Playground) say(w http.ResponseWriter, r *http.Request, at place) error
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	if ctx.Err() != nil {
 		w.WriteHeader(http.StatusGatewayTimeout)
-		fmt.Fprintf(&out, "(not finished after %v; the log and the playground's page say why)\n", sayPatience)
+		out.WriteString("(not finished yet; the log and the playground's page say why)\n")
 	} else if out.Len() == 0 {
 		out.WriteString("(no reply; the log and the playground's page say why)\n")
 	}

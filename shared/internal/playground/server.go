@@ -73,7 +73,7 @@ func (p *Playground) placed(serve func(http.ResponseWriter, *http.Request, place
 		name := query.Get("platform")
 		i := slices.IndexFunc(p.platforms, func(s sim.Platform) bool { return name == "" || s.Name() == name })
 		if i < 0 {
-			http.Error(w, "the playground simulates those of telegram, slack and discord that have no real credentials, and this is not one", http.StatusNotFound)
+			http.Error(w, "there is no such platform: choose telegram, slack or discord", http.StatusNotFound)
 			return
 		}
 		at := place{Platform: p.platforms[i]}

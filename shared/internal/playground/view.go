@@ -26,11 +26,7 @@ type view struct {
 	Letters  []wire.Letter
 }
 
-type tab struct {
-	Name, Label string
-	// Real is set for a platform that the playground leaves alone.
-	Real bool
-}
+type tab struct{ Name, Label string }
 
 // turn is a user's act with its trip, and the bot's messages up to the next act.
 type turn struct {
@@ -69,8 +65,7 @@ func (p *Playground) view(ctx context.Context, at place) view {
 		Typing: at.Base().Typing(at.chat.ID), Switches: p.switches(at), Letters: p.deadLetters(ctx, at),
 	}
 	for _, name := range allsim.Names {
-		simulated := slices.ContainsFunc(p.platforms, func(s sim.Platform) bool { return s.Name() == name })
-		v.Tabs = append(v.Tabs, tab{name, strings.ToUpper(name[:1]) + name[1:], !simulated})
+		v.Tabs = append(v.Tabs, tab{name, strings.ToUpper(name[:1]) + name[1:]})
 	}
 	return v
 }
