@@ -87,8 +87,8 @@ func (b *Bot) Command(name, description string, h Handler, options ...CommandOpt
 // CommandOption adds to a command's declaration.
 type CommandOption struct{ apply func(*core.Command) }
 
-// Private shows a command's replies only to the person who asked, on Slack and
-// Discord. Telegram has no such replies.
+// Private shows a command's replies only to the person who asked. On Telegram,
+// they go to that person's private chat with the bot.
 func Private() CommandOption {
 	return CommandOption{func(c *core.Command) { c.Private = true }}
 }

@@ -59,7 +59,11 @@ func Person(ctx context.Context, b core.Backend, clock core.Clock, person core.C
 		return e.Report, err
 	}
 	keys := []string{person.Key()}
-	for _, id := range user.Value.Chats {
+	chats := user.Value.Chats
+	if person.Platform == core.Discord {
+		chats = append(chats, "user:"+person.ID) // how `send` and broadcasts address a person
+	}
+	for _, id := range chats {
 		chat := person.With(id)
 		keys = append(keys, chat.Key())
 		if err := e.markEvents(ctx, chat); err != nil {

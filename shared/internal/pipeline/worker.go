@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fifobot/fifobot/shared/internal/consume"
@@ -266,10 +267,14 @@ func (j *job) giveUp(ctx context.Context) (ending, error) {
 func (j *job) apology() []core.Write {
 	r, e := &j.record.Value, j.event
 	t := j.newTurn(context.Background())
-	if len(r.Others) == 0 && j.Manifest.Apology != "" && asks(e) {
+	again := len(r.Others) > 0
+	if !again && j.Manifest.Apology != "" && asks(e) {
 		t.Send(core.Ref{Chat: e.Home(), Thread: e.Thread}, core.Message{Text: j.Manifest.Apology})
 	}
 	box := t.homeOutbox()
+	if again {
+		box.Ops = slices.DeleteFunc(box.Ops, func(op core.Op) bool { return op.Optional })
+	}
 	if len(box.Ops) == 0 {
 		return nil
 	}

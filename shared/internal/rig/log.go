@@ -1,0 +1,44 @@
+package rig
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"sync"
+)
+
+// Log collects JSON log lines.
+type Log struct {
+	mu  sync.Mutex
+	buf bytes.Buffer
+}
+
+func (l *Log) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.buf.Write(p)
+}
+
+func (l *Log) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.buf.String()
+}
+
+// Sum adds up a count metric, over the lines that also hold every one of words.
+func (l *Log) Sum(metric string, words ...string) (sum int) {
+lines:
+	for line := range strings.Lines(l.String()) {
+		for _, word := range append(words, `"`+metric+`":`) {
+			if !strings.Contains(line, word) {
+				continue lines
+			}
+		}
+		var fields map[string]any
+		if json.Unmarshal([]byte(line), &fields) == nil {
+			n, _ := fields[metric].(float64)
+			sum += int(n)
+		}
+	}
+	return sum
+}
