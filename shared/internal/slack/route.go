@@ -100,6 +100,10 @@ func (a *Adapter) wayOf(c core.Call) way {
 	if !a.trusts(w.URL) {
 		w.URL = ""
 	}
+	// A part that is added to a reply has the readers of the part before it.
+	if only := parseHandle(c.Message).Only; c.Action == core.Send && only != "" && only != w.User {
+		w.route = route{Private: true, User: only, Via: w.Via}
+	}
 	if c.Action == core.Edit || c.Action == core.Delete {
 		w.target = parseHandle(c.Message)
 		w.inPlace = w.URL != "" && w.target.TS != "" && w.target.TS == w.Pressed
