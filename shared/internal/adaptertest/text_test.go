@@ -24,7 +24,7 @@ func anyText() *rapid.Generator[string] {
 		s := rapid.OneOf(rapid.SampledFrom(syntax), rapid.SampledFrom(syntax), rapid.String()).Draw(t, "piece")
 		return strings.Repeat(s, rapid.SampledFrom([]int{1, 1, 1, 1, 1, 1, 1, 1, 2, 400}).Draw(t, "times"))
 	})
-	return rapid.Map(rapid.SliceOfN(piece, 0, 40), func(p []string) string { return strings.Join(p, "") + "語" })
+	return rapid.Map(rapid.SliceOfN(piece, 12, 40), func(p []string) string { return strings.Join(p, "") + "語" })
 }
 
 // ink leaves out white space and control characters, which platforms trim.

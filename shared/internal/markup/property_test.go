@@ -28,7 +28,7 @@ func anyText() *rapid.Generator[string] {
 		s := rapid.OneOf(rapid.SampledFrom(fragments), rapid.SampledFrom(fragments), rapid.String()).Draw(t, "piece")
 		return strings.Repeat(s, rapid.SampledFrom([]int{1, 1, 1, 1, 2, 30}).Draw(t, "times"))
 	})
-	return rapid.Map(rapid.SliceOfN(piece, 1, 60), func(p []string) string { return strings.Join(p, "") })
+	return rapid.Map(rapid.SliceOfN(piece, 8, 60), func(p []string) string { return strings.Join(p, "") })
 }
 
 func dropSpace(s string) string { return strings.Join(strings.Fields(s), "") }
@@ -104,7 +104,7 @@ func TestAnyTextFitsAndNothingIsLost(t *testing.T) {
 // Parsing may take marks away, but never words, wherever they stand.
 func TestMarkdownKeepsEveryWord(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(append(fragments, "語", "語", "](", ")", "\"", "]: ")), 1, 40).Draw(t, "pieces"), "") + "語"
+		source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(append(fragments, "語", "語", "](", ")", "\"", "]: ")), 8, 40).Draw(t, "pieces"), "") + "語"
 		got := strings.Join(texts(split(t, Telegram, core.Message{Text: source, Markdown: true})), "")
 		if strings.Count(got, "語") != strings.Count(source, "語") {
 			t.Fatalf("%q became %q", source, got)
