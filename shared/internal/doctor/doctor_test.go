@@ -1,0 +1,36 @@
+package doctor
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fifobot/fifobot/shared/internal/awsstack"
+	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/moto"
+	"github.com/fifobot/fifobot/shared/internal/settings"
+)
+
+func TestLambdaConcurrency(t *testing.T) {
+	for _, c := range []struct{ answer, state, remedy string }{
+		{`{"AccountLimit":{"ConcurrentExecutions":1000,"UnreservedConcurrentExecutions":1000}}`, OK, ""},
+		{`{"AccountLimit":{"ConcurrentExecutions":10,"UnreservedConcurrentExecutions":10}}`, Warning, "Service Quotas"},
+		{`{"AccountLimit":{"ConcurrentExecutions":5,"UnreservedConcurrentExecutions":5}}`, Failed, "lower the stack's"},
+		{`{}`, Warning, "lambda:GetAccountSettings"},
+	} {
+		lambda := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(c.answer)) }))
+		t.Cleanup(lambda.Close)
+		stack := &awsstack.Stack{
+			Config:     moto.Config(lambda.URL, "test"),
+			Parameters: map[string]string{"WorkerConcurrency": "3", "SenderConcurrency": "2", "BroadcastConcurrency": "2"},
+		}
+		checks := Run(t.Context(), Options{Settings: settings.Map(nil), Lambda: LambdaOf(stack), Clock: core.SystemClock{}})
+		if !slices.ContainsFunc(checks, func(got Check) bool {
+			return got.Name == "lambda concurrency" && got.State == c.state && strings.Contains(got.Remedy, c.remedy)
+		}) {
+			t.Errorf("%s gave %+v", c.answer, checks)
+		}
+	}
+}
