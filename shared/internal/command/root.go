@@ -21,6 +21,10 @@ func commands(e *Env) []*cobra.Command {
 		resumeCommand(e),
 		sendCommand(e),
 		forgetCommand(e),
+		setupCommand(e),
+		statusCommand(e),
+		doctorCommand(e),
+		initCommand(e),
 	}
 }
 

@@ -37,6 +37,8 @@ type Bot struct {
 	// Home is the working folder of every command, and Data the data folder.
 	Home, Data string
 	Client     *http.Client
+	// Program, if set, is run instead of [Binary].
+	Program string
 
 	t      testing.TB
 	url    atomic.Value
@@ -75,7 +77,11 @@ func (b *Bot) Platforms() []sim.Platform { return []sim.Platform{b.Telegram, b.S
 
 // Command returns a command with nothing in its environment but env.
 func (b *Bot) Command(env map[string]string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(b.t.Context(), Binary(b.t), args...)
+	program := b.Program
+	if program == "" {
+		program = Binary(b.t)
+	}
+	cmd := exec.CommandContext(b.t.Context(), program, args...)
 	cmd.Dir, cmd.Env = b.Home, []string{"AWS_EC2_METADATA_DISABLED=true"}
 	for name, value := range env {
 		cmd.Env = append(cmd.Env, name+"="+value)
