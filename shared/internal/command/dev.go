@@ -28,6 +28,7 @@ import (
 type dev struct {
 	*Env
 	addr, data, logFormat string
+	gateway               bool
 	playground            devPlayground
 	polling               devPolling
 
@@ -49,6 +50,7 @@ func devCommand(e *Env) *cobra.Command {
 	f := cmd.Flags()
 	f.StringVar(&d.addr, "addr", "127.0.0.1:8080", "the `host:port` for webhooks and health checks")
 	f.StringVar(&d.data, "data", defaultData, "the data `folder`")
+	f.BoolVar(&d.gateway, "gateway", false, "also take Discord's events from its gateway")
 	f.StringVar(&d.logFormat, "log-format", "text", "the log's `format`: text, or json as on Lambda")
 	d.playgroundFlags(cmd)
 	d.pollFlags(cmd)
@@ -101,6 +103,13 @@ func (d *dev) run(ctx context.Context) (err error) {
 	var noting sync.WaitGroup
 	defer noting.Wait()
 	defer cancel()
+	if d.gateway {
+		g, err := d.newGateway(ctx, "dev") // TakeOver lets only one dev run
+		if err != nil {
+			return err
+		}
+		d.sources = append(d.sources, g.Run)
+	}
 	d.noteAccounts(ctx, &noting)
 	d.announce(ctx, listener.Addr())
 	return d.serve(ctx)

@@ -13,6 +13,7 @@ import (
 func commands(e *Env) []*cobra.Command {
 	return []*cobra.Command{
 		devCommand(e),
+		gatewayCommand(e),
 		samLocalCommand(e),
 		dlqCommand(e),
 		broadcastCommand(e),

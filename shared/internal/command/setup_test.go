@@ -162,7 +162,9 @@ func TestDoctorFindsEachFaultAndNoOther(t *testing.T) {
 		info.URL = tunnel + "/telegram"
 		s.telegram.SetWebhookInfo(info)
 	}
-	failed := func(s *site) { hook(s, telegramsim.WebhookInfo{LastError: "502", LastErrorDate: s.env.Clock.Now().Unix()}) }
+	failed := func(s *site) {
+		hook(s, telegramsim.WebhookInfo{LastError: "502", LastErrorDate: s.env.Clock.Now().Unix()})
+	}
 	for _, c := range []struct {
 		finding, remedy string
 		cause           func(*site)
