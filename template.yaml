@@ -77,6 +77,30 @@ Parameters:
     Default: ""
     AllowedPattern: "([A-Za-z0-9_.-]{3,255})?"
     ConstraintDescription: must be a table's name, not its ARN
+  GatewayImage:
+    Description: The Discord gateway's image in ECR, with its tag. Empty runs no gateway.
+    Type: String
+    Default: ""
+    AllowedPattern: "([0-9]{12}\\.dkr\\.ecr\\.[a-z0-9.-]+/[a-z0-9._-]+:[A-Za-z0-9._-]+)?"
+    ConstraintDescription: must be ACCOUNT.dkr.ecr.REGION.amazonaws.com/NAME:TAG, with no slash in NAME
+  GatewayTasks:
+    Description: How many gateway processes share the shards.
+    Type: Number
+    Default: 1
+    MinValue: 1
+    MaxValue: 50
+  GatewayShards:
+    Description: The gateway's shard count. 0 follows Discord's recommendation.
+    Type: Number
+    Default: 0
+    MinValue: 0
+    MaxValue: 4096
+  GatewayPrivilegedIntents:
+    Description: The privileged intents that the gateway asks for, separated by spaces.
+    Type: String
+    Default: ""
+    AllowedPattern: "((message_content|guild_members|guild_presences) ?)*"
+    ConstraintDescription: must list message_content, guild_members or guild_presences, separated by spaces
 
 Mappings:
   # By HandlerSeconds. The worker outlasts the handler so that it can commit, and
@@ -91,6 +115,7 @@ Mappings:
 
 Conditions:
   CreateTable: !Equals [!Ref ExistingTable, ""]
+  RunGateway: !Not [!Equals [!Ref GatewayImage, ""]]
 
 Globals:
   Function:
@@ -612,6 +637,30 @@ Resources:
         Sender: !Ref Sender
         Broadcaster: !Ref Broadcaster
         LogGroups: !Sub ${IngressLogs},${WorkerLogs},${SenderLogs},${BroadcasterLogs},${SyntheticLogs}
+
+  Gateway:
+    Type: AWS::Serverless::Application
+    Condition: RunGateway
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      Location: infra/gateway.yaml
+      Parameters:
+        Stack: !Ref AWS::StackName
+        Image: !Ref GatewayImage
+        Tasks: !Ref GatewayTasks
+        Shards: !Ref GatewayShards
+        PrivilegedIntents: !Ref GatewayPrivilegedIntents
+        LogRetentionDays: !Ref LogRetentionDays
+        AlarmTopic: !GetAtt Monitoring.Outputs.TopicArn
+        TableName: !If [CreateTable, !Ref Table, !Ref ExistingTable]
+        InboundQueueArn: !GetAtt InboundQueue.Arn
+        InboundQueueUrl: !Ref InboundQueue
+        InboundDlqUrl: !Ref InboundDlq
+        OutboundQueueUrl: !Ref OutboundQueue
+        OutboundDlqUrl: !Ref OutboundDlq
+        BroadcastQueueUrl: !Ref BroadcastQueue
+        BroadcastDlqUrl: !Ref BroadcastDlq
 
   ClientPolicy:
     Type: AWS::IAM::ManagedPolicy

@@ -25,6 +25,8 @@ const (
 	shardsSetting = "FIFOBOT_DISCORD_SHARDS"
 	// guildsPerShard is the most that Discord allows.
 	guildsPerShard = 2500
+	// gaugeEvery puts a value into each minute that the alarm looks at.
+	gaugeEvery = 30 * time.Second
 )
 
 // Options are what a gateway works with.
@@ -114,7 +116,7 @@ func (g *Gateway) Run(ctx context.Context) error {
 			return nil
 		}
 	})
-	for sleep(ctx, 5*g.lease) {
+	for sleep(ctx, gaugeEvery) {
 		connected := 0.0
 		if g.whole.Load() {
 			connected = 1

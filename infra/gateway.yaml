@@ -1,0 +1,273 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Description: Discord's gateway for a fifobot bot, on ECS Fargate
+
+Parameters:
+  Stack:
+    Description: The name of the bot's own stack.
+    Type: String
+  Image:
+    Description: The image in ECR, with its tag.
+    Type: String
+  Tasks:
+    Description: How many processes share the shards.
+    Type: Number
+  Shards:
+    Description: The shard count. 0 follows Discord's recommendation.
+    Type: Number
+  PrivilegedIntents:
+    Description: The privileged intents to ask for, separated by spaces.
+    Type: String
+  LogRetentionDays:
+    Type: Number
+  AlarmTopic:
+    Description: The ARN of the topic that alarms go to.
+    Type: String
+  TableName:
+    Type: String
+  InboundQueueArn:
+    Type: String
+  InboundQueueUrl:
+    Type: String
+  InboundDlqUrl:
+    Type: String
+  OutboundQueueUrl:
+    Type: String
+  OutboundDlqUrl:
+    Type: String
+  BroadcastQueueUrl:
+    Type: String
+  BroadcastDlqUrl:
+    Type: String
+
+Resources:
+  # The tasks only call out. Public addresses cost less than a NAT gateway, and
+  # the security group lets nothing in.
+  Vpc:
+    Type: AWS::EC2::VPC
+    Properties:
+      CidrBlock: 10.0.0.0/24
+      Tags: [{Key: Name, Value: !Sub "${Stack}-gateway"}]
+
+  InternetGateway:
+    Type: AWS::EC2::InternetGateway
+
+  InternetAttachment:
+    Type: AWS::EC2::VPCGatewayAttachment
+    Properties:
+      VpcId: !Ref Vpc
+      InternetGatewayId: !Ref InternetGateway
+
+  Routes:
+    Type: AWS::EC2::RouteTable
+    Properties:
+      VpcId: !Ref Vpc
+
+  InternetRoute:
+    Type: AWS::EC2::Route
+    DependsOn: InternetAttachment
+    Properties:
+      RouteTableId: !Ref Routes
+      DestinationCidrBlock: 0.0.0.0/0
+      GatewayId: !Ref InternetGateway
+
+  SubnetA:
+    Type: AWS::EC2::Subnet
+    Properties:
+      VpcId: !Ref Vpc
+      CidrBlock: 10.0.0.0/25
+      AvailabilityZone: !Select [0, !GetAZs ""]
+
+  SubnetB:
+    Type: AWS::EC2::Subnet
+    Properties:
+      VpcId: !Ref Vpc
+      CidrBlock: 10.0.0.128/25
+      AvailabilityZone: !Select [1, !GetAZs ""]
+
+  SubnetARoutes:
+    Type: AWS::EC2::SubnetRouteTableAssociation
+    Properties:
+      SubnetId: !Ref SubnetA
+      RouteTableId: !Ref Routes
+
+  SubnetBRoutes:
+    Type: AWS::EC2::SubnetRouteTableAssociation
+    Properties:
+      SubnetId: !Ref SubnetB
+      RouteTableId: !Ref Routes
+
+  SecurityGroup:
+    Type: AWS::EC2::SecurityGroup
+    Properties:
+      GroupDescription: HTTPS out to Discord and AWS, and nothing in
+      VpcId: !Ref Vpc
+      SecurityGroupEgress:
+        - {IpProtocol: tcp, FromPort: 443, ToPort: 443, CidrIp: 0.0.0.0/0}
+
+  Logs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      LogGroupName: !Sub /fifobot/${Stack}/gateway
+      RetentionInDays: !Ref LogRetentionDays
+
+  # What ECS needs to start the task.
+  ExecutionRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: {Service: ecs-tasks.amazonaws.com}
+            Condition:
+              StringEquals: {"aws:SourceAccount": !Ref "AWS::AccountId"}
+      Policies:
+        - PolicyName: start
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ecr:GetAuthorizationToken
+                Resource: "*" # It has no resources to name.
+              - Effect: Allow
+                Action:
+                  - ecr:BatchCheckLayerAvailability
+                  - ecr:BatchGetImage
+                  - ecr:GetDownloadUrlForLayer
+                # Image is ACCOUNT.dkr.ecr.REGION.amazonaws.com/NAME:TAG.
+                Resource: !Sub
+                  - arn:${AWS::Partition}:ecr:${Region}:${Account}:repository/${Name}
+                  - Account: !Select [0, !Split [".", !Ref Image]]
+                    Region: !Select [3, !Split [".", !Ref Image]]
+                    Name: !Select [0, !Split [":", !Select [1, !Split ["/", !Ref Image]]]]
+              - Effect: Allow
+                Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+                Resource: !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:${Logs}:*
+
+  # What the gateway itself may do: note and queue Discord's events, and keep its
+  # leases. It can read no chat's state.
+  TaskRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: {Service: ecs-tasks.amazonaws.com}
+            Condition:
+              StringEquals: {"aws:SourceAccount": !Ref "AWS::AccountId"}
+      Policies:
+        - PolicyName: gateway
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: dynamodb:PutItem
+                Resource: !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${TableName}
+                Condition:
+                  ForAllValues:StringLike: {"dynamodb:LeadingKeys": ["discord:*"]}
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:DeleteItem"]
+                Resource: !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${TableName}
+                Condition:
+                  ForAllValues:StringLike: {"dynamodb:LeadingKeys": ["discord:*:~gateway"]}
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !Ref InboundQueueArn
+              - Effect: Allow
+                Action: ssm:GetParametersByPath
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/fifobot/${Stack}
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/fifobot/${Stack}/*
+
+  Cluster:
+    Type: AWS::ECS::Cluster
+
+  Task:
+    Type: AWS::ECS::TaskDefinition
+    Properties:
+      RequiresCompatibilities: [FARGATE]
+      NetworkMode: awsvpc
+      RuntimePlatform: {OperatingSystemFamily: LINUX, CpuArchitecture: ARM64}
+      Cpu: "256"
+      Memory: "512"
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      TaskRoleArn: !GetAtt TaskRole.Arn
+      ContainerDefinitions:
+        - Name: gateway
+          Image: !Ref Image
+          Command: [gateway, --addr, "127.0.0.1:8081", --log-format, json]
+          ReadonlyRootFilesystem: true
+          StopTimeout: 30
+          # Not /readyz: a restart cannot mend an outage at Discord or in the queue.
+          HealthCheck:
+            Command: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8081/healthz"]
+            Interval: 15
+            Timeout: 5
+            Retries: 3
+            StartPeriod: 15
+          Environment:
+            - {Name: AWS_REGION, Value: !Ref "AWS::Region"}
+            - {Name: FIFOBOT_STACK, Value: !Ref Stack}
+            - {Name: FIFOBOT_SECRETS_PATH, Value: !Sub "/fifobot/${Stack}"}
+            - {Name: FIFOBOT_TABLE, Value: !Ref TableName}
+            - {Name: FIFOBOT_INBOUND_QUEUE, Value: !Ref InboundQueueUrl}
+            - {Name: FIFOBOT_INBOUND_DLQ, Value: !Ref InboundDlqUrl}
+            - {Name: FIFOBOT_OUTBOUND_QUEUE, Value: !Ref OutboundQueueUrl}
+            - {Name: FIFOBOT_OUTBOUND_DLQ, Value: !Ref OutboundDlqUrl}
+            - {Name: FIFOBOT_BROADCAST_QUEUE, Value: !Ref BroadcastQueueUrl}
+            - {Name: FIFOBOT_BROADCAST_DLQ, Value: !Ref BroadcastDlqUrl}
+            - {Name: FIFOBOT_DISCORD_SHARDS, Value: !Ref Shards}
+            - {Name: FIFOBOT_DISCORD_PRIVILEGED_INTENTS, Value: !Ref PrivilegedIntents}
+          LogConfiguration:
+            LogDriver: awslogs
+            Options:
+              awslogs-group: !Ref Logs
+              awslogs-region: !Ref AWS::Region
+              awslogs-stream-prefix: gateway
+              # A slow log must not hold up heartbeats.
+              mode: non-blocking
+
+  Service:
+    Type: AWS::ECS::Service
+    DependsOn: [InternetRoute, SubnetARoutes, SubnetBRoutes]
+    Properties:
+      Cluster: !Ref Cluster
+      TaskDefinition: !Ref Task
+      LaunchType: FARGATE
+      DesiredCount: !Ref Tasks
+      # New tasks start before the old ones stop, and resume their sessions.
+      DeploymentConfiguration:
+        MinimumHealthyPercent: 100
+        MaximumPercent: 200
+        DeploymentCircuitBreaker: {Enable: true, Rollback: true}
+      NetworkConfiguration:
+        AwsvpcConfiguration:
+          AssignPublicIp: ENABLED
+          Subnets: [!Ref SubnetA, !Ref SubnetB]
+          SecurityGroups: [!Ref SecurityGroup]
+
+  GatewayDown:
+    Type: AWS::CloudWatch::Alarm
+    DependsOn: Service
+    Properties:
+      AlarmName: !Sub fifobot/${Stack}/gateway-down
+      AlarmDescription: !Sub >-
+        For 5 minutes a Discord shard has not been delivering, or no gateway has run, so some
+        messages get no answers. First read the last warnings in the gateway's log.
+        Run `aws logs tail /fifobot/${Stack}/gateway --since 30m`.
+        More in docs/runbook.md#gateway-down
+      Namespace: !Sub fifobot/${Stack}
+      MetricName: GatewayConnected
+      Statistic: Maximum
+      Period: 60
+      EvaluationPeriods: 5
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      TreatMissingData: breaching
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
