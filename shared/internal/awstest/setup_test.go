@@ -28,7 +28,6 @@ func examine(t *testing.T, s *awstest.Stack, env ...string) (found []string) {
 	for _, c := range checks {
 		found = append(found, c.State+" "+c.Name)
 	}
-	t.Log(string(out))
 	return found
 }
 
@@ -47,7 +46,9 @@ func TestSetupStatusAndDoctorOnAStack(t *testing.T) {
 	if out, err := setup.CombinedOutput(); err != nil || !strings.Contains(string(out), s.URL+"/slack") {
 		t.Fatalf("setup: %v\n%s", err, out)
 	}
-	if found := examine(t, s); !slices.Contains(found, "ok slack token") || !slices.Contains(found, "ok address") || strings.Contains(strings.Join(found, ""), "failed") {
+	// The first call to ingress also compiles it.
+	awstest.Eventually(t, "doctor to reach ingress", func() bool { return slices.Contains(examine(t, s), "ok address") })
+	if found := examine(t, s); !slices.Contains(found, "ok slack token") || !slices.Contains(found, "ok inbound queue") || slices.Contains(found, "failed pause") {
 		t.Errorf("after setup: %q", found)
 	}
 

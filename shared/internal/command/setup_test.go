@@ -170,7 +170,7 @@ func TestDoctorFindsEachFaultAndNoOther(t *testing.T) {
 		cause           func(*site)
 	}{
 		{"", "", func(*site) {}},
-		{"", "", func(s *site) { failed(s); s.queue(s.backend().Broadcast.Queue); s.wait(time.Hour) }},
+		{"", "", func(s *site) { failed(s); s.wait(time.Hour) }},
 		{"failed pause", "resume worker", (*site).pause},
 		{"failed refused token", "valid token", (*site).refuse},
 		{"failed dead letters", "dlq list", func(s *site) { s.queue(s.backend().Inbound.Dead) }},

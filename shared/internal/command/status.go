@@ -25,6 +25,9 @@ func statusCommand(e *Env) *cobra.Command {
 			return err
 		}
 		now := s.snapshot(ctx)
+		for _, problem := range now.Unmonitored {
+			s.notef("Warning: %s", problem)
+		}
 		if err := s.result(now, func(w io.Writer) { s.printStatus(w, now) }); err != nil || len(now.Unknown) == 0 {
 			return err
 		}

@@ -49,7 +49,7 @@ type Options struct {
 	Clock  core.Clock
 }
 
-// stale is the age at which a waiting event or reply is a failure.
+// stale is the age at which a waiting message is a failure.
 const stale = 5 * time.Minute
 
 type exam struct {
@@ -132,15 +132,17 @@ func (e *exam) brakes(s status.Status) {
 func (e *exam) queues(s status.Status) {
 	access, look := "check the data folder's permissions and free space", "start "+e.command("dev")+", or read its log"
 	if e.Lambda != nil {
-		access, look = "check that your AWS credentials may read the stack's queues, table and alarms", "read `make logs`, and see the runbook on queue age"
+		access, look = "check that your AWS credentials may read the stack's queues and table", "read `make logs`, and see the runbook on queue age"
 	}
 	for _, problem := range s.Unknown {
 		e.fail("access", problem, access)
 	}
+	for _, problem := range s.Unmonitored {
+		e.warn("monitoring", problem, "allow your AWS credentials cloudwatch:DescribeAlarms and cloudwatch:GetMetricStatistics")
+	}
 	for _, q := range s.Queues {
 		name := q.Name + " queue"
-		// A broadcast waits by design.
-		if q.OldestSeconds != nil && q.Name != "broadcast" && *q.OldestSeconds >= int(stale/time.Second) {
+		if q.OldestSeconds != nil && *q.OldestSeconds >= int(stale/time.Second) {
 			e.fail(name, fmt.Sprintf("its oldest message has waited %v", time.Duration(*q.OldestSeconds)*time.Second), look)
 		} else {
 			e.ok(name, fmt.Sprintf("%d waiting, %d in flight", q.Waiting, q.InFlight))
@@ -156,7 +158,7 @@ func (e *exam) queues(s status.Status) {
 	switch {
 	case len(s.Alarms) > 0 && len(firing) == 0:
 		e.ok("alarms", fmt.Sprintf("none of %d is raised", len(s.Alarms)))
-	case len(s.Alarms)+len(s.Unknown) == 0 && e.Lambda != nil:
+	case len(s.Alarms)+len(s.Unmonitored) == 0 && e.Lambda != nil:
 		e.warn("alarms", "the stack has none", "deploy it with infra/monitoring.yaml: `make deploy`")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/core"
 	"github.com/fifobot/fifobot/shared/internal/moto"
 	"github.com/fifobot/fifobot/shared/internal/settings"
+	"github.com/fifobot/fifobot/shared/internal/status"
 )
 
 func TestLambdaConcurrency(t *testing.T) {
@@ -31,6 +32,21 @@ func TestLambdaConcurrency(t *testing.T) {
 			return got.Name == "lambda concurrency" && got.State == c.state && strings.Contains(got.Remedy, c.remedy)
 		}) {
 			t.Errorf("%s gave %+v", c.answer, checks)
+		}
+	}
+}
+
+func TestAlarmsAndWhatCannotBeRead(t *testing.T) {
+	for want, s := range map[string]status.Status{
+		"ok alarms":          {Alarms: []status.Alarm{{State: "OK"}, {State: "INSUFFICIENT_DATA"}}},
+		"failed alarms":      {Alarms: []status.Alarm{{State: "OK"}, {State: "ALARM"}}},
+		"warning alarms":     {},
+		"warning monitoring": {Unmonitored: []string{"denied"}},
+		"failed access":      {Unknown: []string{"denied"}, Unmonitored: []string{"denied"}},
+	} {
+		e := &exam{Options: Options{Lambda: &Lambda{}}}
+		if e.queues(s); e.checks[0].State+" "+e.checks[0].Name != want || len(e.checks) != 1+len(s.Unknown) {
+			t.Errorf("want %s, got %+v", want, e.checks)
 		}
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/doc"
 )
 
-// Status is a snapshot. What could not be read is named in Unknown, and is never
-// to be taken for zero.
+// Status is a snapshot. What could not be read is named, and is never to be
+// taken for zero.
 type Status struct {
 	Queues []Queue `json:"queues"`
 	// Paused holds the paused stages, and Refused the platforms that refuse the
@@ -20,8 +20,11 @@ type Status struct {
 	Paused  map[string]time.Time `json:"paused"`
 	Refused map[string]time.Time `json:"refused"`
 	// Alarms is empty for a local bot.
-	Alarms  []Alarm  `json:"alarms"`
-	Unknown []string `json:"unknown"`
+	Alarms []Alarm `json:"alarms"`
+	// Unknown says what of the queues and table could not be read, and
+	// Unmonitored what of the ages and alarms.
+	Unknown     []string `json:"unknown,omitempty"`
+	Unmonitored []string `json:"unmonitored,omitempty"`
 }
 
 // Queue is a lane's depth.
@@ -56,12 +59,12 @@ type Monitor interface {
 
 // Read takes the snapshot. monitor is nil for a local bot.
 func Read(ctx context.Context, b core.Backend, clock core.Clock, monitor Monitor) Status {
-	s := Status{Queues: []Queue{}, Paused: map[string]time.Time{}, Refused: map[string]time.Time{}, Alarms: []Alarm{}, Unknown: []string{}}
+	s := Status{Queues: []Queue{}, Paused: map[string]time.Time{}, Refused: map[string]time.Time{}, Alarms: []Alarm{}}
 	for _, lane := range b.Lanes() {
 		s.readLane(ctx, lane, clock.Now(), monitor)
 	}
 	ctl, err := control.Get(ctx, doc.Table{Store: b.Store, Clock: clock})
-	s.failed("the pauses and refused tokens", err)
+	note(&s.Unknown, "the pauses and refused tokens", err)
 	for stage, since := range ctl.Paused {
 		s.Paused[stage] = since
 	}
@@ -70,33 +73,34 @@ func Read(ctx context.Context, b core.Backend, clock core.Clock, monitor Monitor
 	}
 	if monitor != nil {
 		alarms, err := monitor.Alarms(ctx)
-		s.failed("the alarms", err)
+		note(&s.Unmonitored, "the alarms", err)
 		s.Alarms = append(s.Alarms, alarms...)
 	}
 	return s
 }
 
-func (s *Status) failed(what string, err error) bool {
+// note adds err to problems, and reports whether there was one.
+func note(problems *[]string, what string, err error) bool {
 	if err != nil {
-		s.Unknown = append(s.Unknown, fmt.Sprintf("cannot read %s: %v", what, err))
+		*problems = append(*problems, fmt.Sprintf("cannot read %s: %v", what, err))
 	}
 	return err != nil
 }
 
 func (s *Status) readLane(ctx context.Context, lane core.Lane, now time.Time, monitor Monitor) {
 	live, err := lane.Queue.Depth(ctx)
-	if s.failed("the "+lane.Name+" queue", err) {
+	if note(&s.Unknown, "the "+lane.Name+" queue", err) {
 		return
 	}
 	dead, err := lane.Dead.Depth(ctx)
-	if s.failed("the "+lane.Name+" dead-letter queue", err) {
+	if note(&s.Unknown, "the "+lane.Name+" dead-letter queue", err) {
 		return
 	}
 	q := Queue{Name: lane.Name, Waiting: live.Visible, InFlight: live.Hidden, DeadLetters: dead.Visible + dead.Hidden}
 	age, known := now.Sub(live.Oldest), !live.Oldest.IsZero()
 	if !known && monitor != nil && q.Waiting+q.InFlight > 0 {
 		age, known, err = monitor.Age(ctx, lane.Name, now)
-		s.failed("the age of the "+lane.Name+" queue", err)
+		note(&s.Unmonitored, "the age of the "+lane.Name+" queue", err)
 	}
 	if known {
 		q.OldestSeconds = new(int(max(age, 0) / time.Second))
