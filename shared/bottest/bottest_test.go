@@ -178,3 +178,14 @@ func TestCallsAreKept(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+// BenchmarkWholeTest is a start, a command, a press and a stop.
+func BenchmarkWholeTest(b *testing.B) {
+	for b.Loop() {
+		r := &recorder{}
+		bottest.New(r, newCafe()).Private("ann").Send("/order").Click("Tea").Expect("What will it be?", "Order 1: tea")
+		if r.finish(); r.Failed() {
+			b.Fatal(&r.output)
+		}
+	}
+}

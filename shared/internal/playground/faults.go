@@ -20,7 +20,7 @@ func (p *Playground) switches(at place) []faultSwitch {
 		{Name: "duplicate", Label: "Duplicate delivery", Hint: "Every event arrives twice."},
 		{Name: "throttle", Label: "429", Hint: "The next reply is told to wait 3 s.",
 			fault: sim.Fault{Kind: sim.Throttle, Times: 1, Wait: 3 * time.Second}},
-		{Name: "outage", Label: "Outage", Hint: "The API answers 503 until you end it.", fault: sim.Fault{Kind: sim.Outage}},
+		{Name: "outage", Label: "Outage", Hint: "The API answers every call with 503.", fault: sim.Fault{Kind: sim.Outage}},
 		{Name: "blocked", Label: "Blocked", Hint: "The bot may not write to this chat.",
 			fault: sim.Fault{Kind: sim.Blocked, Chat: at.chat.ID}},
 		{Name: "reject", Label: "Rejection", Hint: "Replies are refused, and become dead letters.", fault: allsim.Rejection(at.Name())},

@@ -29,6 +29,8 @@ type Playground struct {
 	platforms []sim.Platform
 	ingress   *pipeline.Ingress
 	letters   letterCache
+	// delivering is held until a platform has ingress's answer.
+	delivering sync.RWMutex
 
 	mu sync.Mutex
 	// acts are the latest of all chats, and trips the same by correlation id.
@@ -59,7 +61,17 @@ type step struct {
 func New(clock core.Clock) *Playground {
 	p := &Playground{trips: map[string]*act{}, twice: map[string]bool{}}
 	for _, name := range allsim.Names {
-		p.platforms = append(p.platforms, allsim.New(name, sim.Options{Clock: clock, Keep: keep}))
+		platform := allsim.New(name, sim.Options{Clock: clock, Keep: keep})
+		// With no network between them, a reply would often overtake Discord's
+		// deferral, and show an error that a real bot seldom meets.
+		platform.Base().Hook(func(c sim.Call) *sim.Fault {
+			if c.Writes {
+				p.delivering.RLock()
+				defer p.delivering.RUnlock()
+			}
+			return nil
+		})
+		p.platforms = append(p.platforms, platform)
 	}
 	return p
 }
@@ -117,6 +129,8 @@ func (p *Playground) do(ctx context.Context, at place, what sim.Act, pressed str
 	twice := p.twice[at.Name()]
 	p.mu.Unlock()
 
+	p.delivering.Lock()
+	defer p.delivering.Unlock()
 	if err = allsim.Deliver(ctx, p.ingress, at.Name(), hook); err == nil && twice {
 		err = allsim.Deliver(ctx, p.ingress, at.Name(), hook)
 	}

@@ -158,10 +158,12 @@ func blocks(text string, spans []sim.Span) []block {
 			}
 		}
 		if len(all) == 0 || all[len(all)-1].Class != class {
-			all = append(all, block{Class: class})
-			if len(all) > 1 {
-				r.Text = strings.TrimPrefix(r.Text, "\n") // the block's edge is that line break
+			if len(all) > 0 { // the gap between blocks stands for the line breaks there
+				runs := all[len(all)-1].Runs
+				last := &runs[len(runs)-1]
+				last.Text, r.Text = strings.TrimRight(last.Text, "\n"), strings.TrimLeft(r.Text, "\n")
 			}
+			all = append(all, block{Class: class})
 		}
 		all[len(all)-1].Runs = append(all[len(all)-1].Runs, r)
 	}
