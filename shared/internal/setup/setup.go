@@ -19,6 +19,7 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/discord"
 	"github.com/fifobot/fifobot/shared/internal/settings"
 	"github.com/fifobot/fifobot/shared/internal/slack"
+	"github.com/fifobot/fifobot/shared/internal/synthetic"
 	"github.com/fifobot/fifobot/shared/internal/telegram"
 )
 
@@ -60,7 +61,7 @@ type Report struct {
 }
 
 // SecretNames returns the secrets that setup takes to a stack: those of one
-// platform, or with "" all, the author's own included.
+// platform, or with "" all, the author's own and the test accounts' included.
 func SecretNames(m core.Manifest, platform string) []string {
 	var names []string
 	for _, kind := range assemble.Kinds {
@@ -69,7 +70,7 @@ func SecretNames(m core.Manifest, platform string) []string {
 		}
 	}
 	if platform == "" {
-		names = append(names, m.Secrets...)
+		names = slices.Concat(names, m.Secrets, synthetic.Secrets)
 	}
 	return names
 }

@@ -32,6 +32,9 @@ const (
 	slackChannel  = "FIFOBOT_SYNTHETIC_SLACK_CHANNEL"
 )
 
+// Secrets are the settings of the test accounts, which `fifobot setup` stores.
+var Secrets = []string{telegramToken, slackToken, slackChannel}
+
 // Check is the check of one bot.
 type Check struct {
 	// Ingress gives it the bot's table and credentials. Only Discord's event is
