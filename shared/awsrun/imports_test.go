@@ -11,7 +11,7 @@ func TestWhatEachPartMayLink(t *testing.T) {
 	sqliteAndCLI := []string{"modernc.org/", module + "shared/internal/sqlite", module + "shared/cli\n", module + "shared/internal/command", "github.com/spf13/cobra"}
 	adapters := []string{module + "shared/internal/telegram", module + "shared/internal/slack", module + "shared/internal/discord"}
 	for part, banned := range map[string][]string{
-		"functions/...": append(sqliteAndCLI, module+"shared/internal/sim", module+"shared/internal/awsstack"),
+		"functions/...": append(sqliteAndCLI, module+"shared/internal/sim", module+"shared/internal/awsstack", module+"shared/internal/gateway", "github.com/disgoorg/"),
 		"shared/client": append(append(adapters, sqliteAndCLI...), "go.opentelemetry.io/", "google.golang.org/grpc"),
 		"shared/bot":    append(adapters, "github.com/aws/"),
 		"shared/...":    {module + "app"},

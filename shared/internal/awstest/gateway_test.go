@@ -5,6 +5,7 @@ package awstest_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -30,9 +31,13 @@ const gatewayImage = "123456789012.dkr.ecr.eu-west-1.amazonaws.com/bot-gateway:1
 
 // gatewayStack resolves the nested template with what its parent passes to it.
 func gatewayStack(t *testing.T, s *awstest.Stack) *samtemplate.Template {
-	var nested struct{ Parameters map[string]string }
+	var nested struct{ Parameters map[string]any }
 	must(t, s.Template.Resources["Gateway"].Decode(&nested))
-	template, err := samtemplate.Load(filepath.Join(awstest.Root(), "infra", "gateway.yaml"), samtemplate.Options{Stack: "nested", Parameters: nested.Parameters})
+	o := samtemplate.Options{Stack: "nested", Parameters: map[string]string{}}
+	for name, value := range nested.Parameters {
+		o.Parameters[name] = fmt.Sprint(value)
+	}
+	template, err := samtemplate.Load(filepath.Join(awstest.Root(), "infra", "gateway.yaml"), o)
 	must(t, err)
 	return template
 }

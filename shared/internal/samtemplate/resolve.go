@@ -157,6 +157,8 @@ func (r *resolver) call(name string, arg any) any {
 			parts = append(parts, part)
 		}
 		return parts
+	case "Fn::GetAZs":
+		return []any{Region + "a", Region + "b"}
 	case "Fn::Select":
 		if i, err := strconv.Atoi(text(at(0))); err == nil && i >= 0 && i < len(list(at(1))) {
 			return list(at(1))[i]
