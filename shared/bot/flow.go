@@ -164,7 +164,8 @@ func (f *Flow[T]) Start(ctx context.Context, e *Event) error {
 	return f.StartWith(ctx, e, answers)
 }
 
-// StartWith is [Flow.Start] with some answers already known.
+// StartWith is [Flow.Start] with a T that holds what is known already, such as
+// the order that the questions are about.
 func (f *Flow[T]) StartWith(ctx context.Context, e *Event, answers T) error {
 	if e.bot.flows[f.Name] == nil {
 		return Permanent(fmt.Errorf("the flow %q is not declared; pass it to Bot.Flow", f.Name))

@@ -53,11 +53,15 @@ func Buttons(row ...Button) Option {
 // Escape returns Markdown that shows text as it is.
 func Escape(text string) string {
 	var b strings.Builder
-	for _, c := range []byte(text) {
-		if strings.IndexByte("\\`*_{}[]()<>#+-.!|~=&", c) >= 0 {
-			b.WriteByte('\\')
+	for i, c := range []byte(text) {
+		switch {
+		case (c == ' ' || c == '\t') && (i == 0 || text[i-1] == '\n' || text[i-1] == '\r'):
+			fmt.Fprintf(&b, "&#%d;", c) // or an indented line would be code
+		case strings.IndexByte("\\`*_{}[]()<>#+-.!|~=&", c) >= 0:
+			b.Write([]byte{'\\', c})
+		default:
+			b.WriteByte(c)
 		}
-		b.WriteByte(c)
 	}
 	return b.String()
 }
