@@ -94,7 +94,7 @@ func TestGatewayFeedsTheStackAsATaskAndFromALaptop(t *testing.T) {
 	var definition struct {
 		ContainerDefinitions []struct {
 			Command     []string
-			Environment []struct{ Name, Value string }
+			Environment []struct{ Name, Value any }
 		}
 	}
 	must(t, nested.Resources["Task"].Decode(&definition))
@@ -103,7 +103,7 @@ func TestGatewayFeedsTheStackAsATaskAndFromALaptop(t *testing.T) {
 	container, task := definition.ContainerDefinitions[0], s.Command()
 	task.Args, task.Env = slices.Concat(task.Args[:1], container.Command, []string{"--addr", "127.0.0.1:0"}), nil
 	for _, v := range container.Environment {
-		task.Env = append(task.Env, v.Name+"="+v.Value)
+		task.Env = append(task.Env, fmt.Sprintf("%v=%v", v.Name, v.Value))
 	}
 	task.Env = slices.Concat(task.Env, s.Env(), []string{"AWS_ENDPOINT_URL=" + holdToRole(t, s, role)})
 
