@@ -69,7 +69,8 @@ func TestFailuresExplainThemselves(t *testing.T) {
 func newTalker() *bot.Bot {
 	b := bot.New()
 	b.Text(func(ctx context.Context, e *bot.Event) error {
-		for _, a := range e.Attachments {
+		if len(e.Attachments) > 0 {
+			a := e.Attachments[0]
 			file, err := e.Download(ctx, a)
 			if err != nil {
 				return err
