@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
 
@@ -19,7 +20,8 @@ import (
 // A first interrupt asks the command to finish; a second ends the process.
 func Main(b *bot.Bot) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	// One Ctrl-C can arrive twice: from the terminal, and from a parent that passes it on.
+	context.AfterFunc(ctx, func() { time.AfterFunc(200*time.Millisecond, stop) })
 	os.Exit(command.Run(ctx, &command.Env{
 		App: core.AppOf(b), In: os.Stdin, Out: os.Stdout, Err: os.Stderr,
 		Terminal: term.IsTerminal(int(os.Stdin.Fd())), Clock: core.SystemClock{}, Client: webapi.NewClient(),

@@ -77,10 +77,13 @@ func (s *stage) start(ctx context.Context, p consume.Pump) {
 	ctx, s.stop = context.WithCancel(ctx)
 	s.on = true
 	handle := p.Handler
-	p.Handler = func(ctx context.Context, m core.Incoming) error {
+	p.Handler = func(work context.Context, m core.Incoming) error {
+		if ctx.Err() != nil {
+			return &core.Later{} // the rest of a batch would put off the stop
+		}
 		s.begun.Add(1)
 		defer s.ended.Add(1)
-		return handle(ctx, m)
+		return handle(work, m)
 	}
 	s.running.Go(func() { p.Run(ctx) })
 }

@@ -233,8 +233,11 @@ func (q *queue) Depth(ctx context.Context) (core.Depth, error) {
 	err := q.db.do(ctx, read, func(t *tx) {
 		var total int
 		var oldest int64
-		t.row(`SELECT count(*), count(*) FILTER (WHERE hidden > ?), coalesce(min(sent), 0) FROM messages WHERE queue = ?`,
-			args{t.now, q.name}, &total, &d.Hidden, &oldest)
+		// Only indexes and the fronts of blocked groups are read, never the backlog's bodies.
+		t.row(`SELECT count(*), (SELECT sent FROM messages WHERE seq = (SELECT min(seq) FROM heads WHERE queue = ?1))
+			FROM messages WHERE queue = ?1`, args{q.name}, &total, &oldest)
+		t.row(`SELECT count(*) FROM heads h CROSS JOIN messages m WHERE h.queue = ?1 AND h.due > ?2 AND m.hidden > ?2 AND m.seq IN
+			(SELECT seq FROM messages WHERE queue = h.queue AND grp = h.grp ORDER BY seq LIMIT `+batchLimit+`)`, args{q.name, t.now}, &d.Hidden)
 		if d.Visible = total - d.Hidden; total > 0 {
 			d.Oldest = time.Unix(0, oldest)
 		}
