@@ -17,9 +17,10 @@ import (
 const (
 	// Tick is the time between a feeder's rounds.
 	Tick = 250 * time.Millisecond
-	// ahead is how much work is kept under way: enough for the next round, and
-	// less than a sender sleeps for a slot.
-	ahead = 1500 * time.Millisecond
+	// So much work is kept under way: enough to last until the next round's
+	// jobs reach a sender, in another process or in this one. More would only
+	// make senders sleep, and slots that they hold at a crash go unused.
+	aheadRemote, aheadLocal = 1500 * time.Millisecond, 650 * time.Millisecond
 	// A job that has left no trace is queued again after unsure, under the same
 	// deduplication id, in case its feeder died before it left. From then on it
 	// is queued anew after each lost, which is past the visibility timeout.
@@ -40,11 +41,11 @@ type Feeder struct {
 	Log   *slog.Logger
 }
 
-// Serve feeds until ctx ends.
+// Serve feeds senders in this process until ctx ends.
 func (f *Feeder) Serve(ctx context.Context) {
 	for wait := time.Duration(0); f.Table.Clock.Sleep(ctx, wait) == nil; {
 		wait = Tick
-		if _, err := f.Round(ctx); err != nil && ctx.Err() == nil {
+		if _, err := f.round(ctx, aheadLocal); err != nil && ctx.Err() == nil {
 			f.Log.Warn("cannot feed a broadcast; trying again", "error", err)
 			wait = time.Second
 		}
@@ -73,6 +74,10 @@ func (f *Feeder) Shift(ctx context.Context, d time.Duration) error {
 // Round serves each running broadcast once. It returns when the next round is
 // needed, which is zero if there is nothing to wait for.
 func (f *Feeder) Round(ctx context.Context) (next time.Time, err error) {
+	return f.round(ctx, aheadRemote)
+}
+
+func (f *Feeder) round(ctx context.Context, ahead time.Duration) (next time.Time, err error) {
 	now := f.Table.Clock.Now()
 	need := func(at time.Time) {
 		if soonest := now.Add(Tick); at.Before(soonest) {
@@ -113,7 +118,7 @@ func (f *Feeder) Round(ctx context.Context) (next time.Time, err error) {
 		return now.Add(time.Second), err
 	}
 	for _, r := range runs {
-		at, err := f.feed(ctx, r, ctl, max(sharing[r.head.Value.budget()], 1))
+		at, err := f.feed(ctx, r, ctl, ahead, max(sharing[r.head.Value.budget()], 1))
 		if err != nil && !doc.IsConflict(err) {
 			failed(r.id, err)
 		} else if err != nil || !at.IsZero() {
@@ -127,7 +132,7 @@ func (f *Feeder) Round(ctx context.Context) (next time.Time, err error) {
 func (r *run) fed() bool { return r.progress.Value.Next.Page >= r.head.Value.Pages }
 
 // feed does one broadcast's part of a round, and returns when it needs the next.
-func (f *Feeder) feed(ctx context.Context, r *run, ctl control.Control, sharing int) (time.Time, error) {
+func (f *Feeder) feed(ctx context.Context, r *run, ctl control.Control, ahead time.Duration, sharing int) (time.Time, error) {
 	h, p := &r.head.Value, &r.progress.Value
 	before := string(doc.JSON(p))
 	failure, err := r.collect(ctx, f.Table)

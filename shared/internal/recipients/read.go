@@ -53,7 +53,7 @@ func Read(file io.Reader, o Options, set *Set) (notes []string, err error) {
 			break
 		}
 		filled := r.filled()
-		if len(filled) == 0 || (len(filled) == 1 && strings.HasPrefix(r.cells[0], "# ")) {
+		if len(filled) == 0 || (len(filled) == 1 && remark(r.cells[0])) {
 			continue
 		}
 		if r.line < l.first {
@@ -99,6 +99,9 @@ func Read(file io.Reader, o Options, set *Set) (notes []string, err error) {
 	}
 	return notes, nil
 }
+
+// remark reports whether a line is a comment, or the fence of a pasted code block.
+func remark(line string) bool { return strings.HasPrefix(line, "# ") || strings.HasPrefix(line, "```") }
 
 // cell returns the id cell of a row, unless the row does not fit the layout.
 func (l layout) cell(r row, filled []int) (string, error) {

@@ -68,6 +68,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"quotes":               "name,chat_id\n\"A\n\"\"a\"\", b\",111\n5\" disk,-1002\n",
 		"kept as text":         "=\"111\"\n'-1002\n",
 		"floats":               "111.0\n−1002.0\n",
+		"pasted from a chat":   "```csv\nchat_id\n111\n-1002\n```\n",
 		"comments":             "# staff\n111\n# groups\n-1002\n",
 		"beside other ids":     "id,user_id,telegram_chat_id\n1,7,111\n2,8,-1002\n",
 		"a row without the id": csv + "C,\n",
