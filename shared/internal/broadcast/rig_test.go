@@ -120,7 +120,9 @@ func (r *rig) run(instances int) {
 	}
 }
 
-func (r *rig) account() core.Chat { return core.Chat{Platform: r.Platform.Name(), Account: r.Account()} }
+func (r *rig) account() core.Chat {
+	return core.Chat{Platform: r.Platform.Name(), Account: r.Account()}
+}
 
 // chats returns the private chats of the users from first on.
 func (r *rig) chats(first, n int) (ids []string) {

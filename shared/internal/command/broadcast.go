@@ -136,16 +136,13 @@ func broadcastListCommand(e *Env) *cobra.Command {
 
 func broadcastSetCommand(e *Env, name, short string, to broadcast.State) *cobra.Command {
 	return aboutBroadcast(e, &cobra.Command{Use: name + " ID", Short: short}, func(ctx context.Context, s *session, b broadcast.Status) (err error) {
-		switch {
-		case b.State == broadcast.Done:
+		if b.State == broadcast.Done {
 			return s.showBroadcast(b)
-		case to == broadcast.Cancelled && b.State != to:
-			err = s.confirm(ctx, "Cancel %s for good, with %d pending?", b.ID, b.Pending)
-		case to == broadcast.Running && b.State == broadcast.Paused:
-			err = s.confirm(ctx, "Go on sending %s to %s?", b.ID, plural(b.Pending, "recipient"))
 		}
-		if err != nil {
-			return err
+		if to == broadcast.Cancelled && b.State != to {
+			if err := s.confirm(ctx, "Cancel %s for good, with %d pending?", b.ID, b.Pending); err != nil {
+				return err
+			}
 		}
 		if err := broadcast.Set(ctx, s.table, b.ID, to); err != nil {
 			return err

@@ -94,8 +94,8 @@ func broadcastThroughAKill(t testing.TB) (m killedBroadcast) {
 }
 
 func TestBroadcastSurvivesAKill(t *testing.T) {
-	// However slow the machine, no more can be in flight than are under way.
-	if m := broadcastThroughAKill(t); len(m.repeats) > 41 {
+	// However slow the machine, no more can be in flight than the 18 jobs that dev keeps under way.
+	if m := broadcastThroughAKill(t); len(m.repeats) > 18 {
 		t.Errorf("%d chats got it twice", len(m.repeats))
 	}
 }
