@@ -47,7 +47,7 @@ func TestContentIsAsInReplies(t *testing.T) {
 
 // person returns how a file names user n.
 func (r *rig) person(n int) string {
-	if r.Platform.Name() == core.Discord {
+	if r.Name() == core.Discord {
 		return "user:" + r.User(n).ID
 	}
 	return r.User(n).ID

@@ -121,7 +121,7 @@ func (r *rig) run(instances int) {
 }
 
 func (r *rig) account() core.Chat {
-	return core.Chat{Platform: r.Platform.Name(), Account: r.Account()}
+	return core.Chat{Platform: r.Name(), Account: r.Account()}
 }
 
 // chats returns the private chats of the users from first on.
