@@ -3,6 +3,7 @@ package telemetry_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -18,6 +19,8 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/fifobot/fifobot/shared/internal/awstrace"
 	"github.com/fifobot/fifobot/shared/internal/core"
@@ -151,7 +154,11 @@ func TestOTLPGetsEveryTraceWhateverLambdaSampled(t *testing.T) {
 	requests := make(chan string, 10)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		requests <- r.URL.Path + " " + r.Header.Get("X-Team") + " " + string(body)
+		var request collector.ExportTraceServiceRequest
+		if err := proto.Unmarshal(body, &request); err != nil || r.Header.Get("Content-Type") != "application/x-protobuf" {
+			t.Errorf("no collector would take this: %v, %v", err, r.Header)
+		}
+		requests <- r.URL.Path + " " + r.Header.Get("X-Team") + " " + fmt.Sprint(request.GetResourceSpans())
 	}))
 	defer server.Close()
 	tel, _ := open(t, telemetrytest.NewDaemon(t).Address, map[string]string{
