@@ -173,7 +173,13 @@ func TestEveryAlarmSaysWhatToDoAndHasItsRunbookSection(t *testing.T) {
 		sections[name], _, _ = strings.Cut(text, "\n## ")
 	}
 	command := regexp.MustCompile("First .* Run `([^`]+)`. More in docs/runbook.md#(.+)$")
-	for name, a := range alarms(t, nested) {
+	gateway, err := samtemplate.Load(root+"infra/gateway.yaml", samtemplate.Options{Parameters: map[string]string{
+		"Stack": monitortest.Name, "AlarmTopic": nested.Outputs["TopicArn"],
+	}})
+	must(t, err)
+	all := alarms(t, nested)
+	maps.Copy(all, alarms(t, gateway))
+	for name, a := range all {
 		found := command.FindStringSubmatch(a.AlarmDescription)
 		if found == nil || found[2] != name || len(a.AlarmDescription) > 1024 {
 			t.Errorf("%s: the description needs a first check, a command and its section, in 1,024 bytes: %s", name, a.AlarmDescription)

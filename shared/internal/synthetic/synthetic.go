@@ -23,9 +23,11 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/webapi"
 )
 
-// The settings. Like any secret, they may change between two runs.
+// PublicURL is the setting that holds the address at which the platforms reach the bot.
+const PublicURL = "FIFOBOT_PUBLIC_URL"
+
+// The other settings. Like any secret, they may change between two runs.
 const (
-	publicURL     = "FIFOBOT_PUBLIC_URL"
 	timeout       = "FIFOBOT_SYNTHETIC_TIMEOUT"
 	telegramToken = "FIFOBOT_SYNTHETIC_TELEGRAM_TOKEN"
 	slackToken    = "FIFOBOT_SYNTHETIC_SLACK_TOKEN"
@@ -127,8 +129,8 @@ func (r *run) open(ctx context.Context) ([]platform, error) {
 	read := settings.NewReader(r.Setting)
 	r.Telemetry.AddSecrets(read.String(telegramToken), read.String(slackToken))
 	r.timeout = read.Duration(timeout, 45*time.Second, time.Second, time.Minute)
-	if r.url = read.URL(publicURL, ""); read.String(publicURL) == "" {
-		read.Fail(publicURL, "is missing: set it to the stack's output Url, as template.yaml does")
+	if r.url = read.URL(PublicURL, ""); read.String(PublicURL) == "" {
+		read.Fail(PublicURL, "is missing: set it to the stack's output Url, as template.yaml does")
 	}
 	if (read.String(slackToken) == "") != (read.String(slackChannel) == "") {
 		read.Fail(slackToken+" and "+slackChannel, "go together: set both, or neither")
