@@ -136,3 +136,14 @@ func TestTheSyntheticFunctionPassesBeforeSetUp(t *testing.T) {
 		return r.OK && r.Probes[0].Mode == "stack"
 	})
 }
+
+func TestTheSyntheticFunctionLearnsOfAStacksOwnDomain(t *testing.T) {
+	tg := telegramsim.New(sim.Options{})
+	s := awstest.Deploy(t, awstest.Options{Platforms: []sim.Platform{tg}})
+	const domain = "https://127.0.0.1:1" // only the webhook's address matters here
+	s.CLI("setup", "--url", domain, "--yes")
+	s.CLI("setup", "--yes") // keeps it
+	if got, r := tg.WebhookInfo().URL, syntheticReport(t, s); got != domain+"/telegram" || r.Webhook != "" {
+		t.Errorf("the webhook is at %s, and the check says %q", got, r.Webhook)
+	}
+}
