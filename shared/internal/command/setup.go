@@ -17,6 +17,7 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/control"
 	"github.com/fifobot/fifobot/shared/internal/setup"
 	"github.com/fifobot/fifobot/shared/internal/sqlite"
+	"github.com/fifobot/fifobot/shared/internal/synthetic"
 )
 
 func setupCommand(e *Env) *cobra.Command {
@@ -36,6 +37,7 @@ func setupCommand(e *Env) *cobra.Command {
 		if prompt && s.stackName == "" {
 			return usagef("--ask needs --stack: a local bot reads its secrets from the environment or .env")
 		}
+		named := o.URL != ""
 		if o.URL, err = s.openPublic(ctx, o.URL); err != nil {
 			return err
 		}
@@ -57,6 +59,10 @@ func setupCommand(e *Env) *cobra.Command {
 			if s.table.Store != nil {
 				err = errors.Join(err, control.NoteAccount(ctx, s.table, account, true))
 			}
+		}
+		if err == nil && s.stack != nil && named {
+			// Or the synthetic check would take the webhook for a stranger's.
+			err = s.stack.PutSecret(ctx, synthetic.PublicURL, o.URL)
 		}
 		if err != nil && len(report.Done) == 0 {
 			return err
@@ -88,7 +94,8 @@ func urlFlag(cmd *cobra.Command, address *string) {
 }
 
 // openPublic opens the bot, unless it is a local one that has never run. It
-// returns its public address: that of --url, or the stack's, or "".
+// returns its public address: that of --url, or the stack's as setup last
+// stored it, or "".
 func (s *session) openPublic(ctx context.Context, flag string) (string, error) {
 	address := strings.TrimRight(strings.TrimSpace(flag), "/")
 	for _, platform := range platforms {
@@ -104,7 +111,8 @@ func (s *session) openPublic(ctx context.Context, flag string) (string, error) {
 		return "", err
 	}
 	if address == "" && s.stack != nil {
-		return s.stack.URL, nil
+		stored, _ := s.stack.Secrets(ctx) // the caller reads them too, and reports a failure
+		return cmp.Or(stored[synthetic.PublicURL], s.stack.URL), nil
 	}
 	return address, nil
 }
