@@ -64,7 +64,9 @@ func TestRoutes(t *testing.T) {
 	check(400, "POST", "/slack", slack.New(settings.NewReader(settings.Map(b.Env)), nil, core.SystemClock{}).Sign(garbage), garbage)
 	check(400, "POST", "/discord", discordsim.Sign(garbage, time.Now()), garbage)
 	b.Stop()
-	if n := rows(t, b, "items WHERE pk != 'control'") + rows(t, b, "dedupe"); n > 0 {
+	var n int
+	must(t, database(t, b).QueryRow(`SELECT (SELECT count(*) FROM items WHERE pk != 'control') + count(*) FROM dedupe`).Scan(&n))
+	if n > 0 {
 		t.Errorf("bad requests left %d rows", n)
 	}
 
@@ -72,6 +74,24 @@ func TestRoutes(t *testing.T) {
 	b.Start()
 	h := Type(b.Slack, 1, "/ping")
 	check(404, "POST", h.Path, h.Header(), h.Body)
+}
+
+func TestWhatCannotBeStoredIsNotAcknowledged(t *testing.T) {
+	b := newBot(t).Start()
+	db := database(t, b)
+	for _, table := range []string{"items", "messages"} {
+		_, err := db.Exec(`CREATE TRIGGER broken BEFORE INSERT ON ` + table + ` BEGIN SELECT RAISE(ABORT, 'disk trouble'); END`)
+		must(t, err)
+		h := Type(b.Telegram, 1, "/count")
+		if got := b.status("POST", h.Path, h.Header(), h.Body); got != 503 {
+			t.Errorf("with %s broken: %d, want 503", table, got)
+		}
+		_, err = db.Exec(`DROP TRIGGER broken`)
+		must(t, err)
+		b.Deliver(h)
+		b.Settle()
+	}
+	b.Expect(b.Telegram, Private(b.Telegram, 1), "count 1", "count 2")
 }
 
 func TestStartUpRefusals(t *testing.T) {

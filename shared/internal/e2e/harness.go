@@ -184,14 +184,16 @@ func (b *Bot) OK(args ...string) string {
 }
 
 // Backend opens the data folder beside dev.
-func (b *Bot) Backend() core.Backend {
+func (b *Bot) Backend() core.Backend { return b.open().Backend() }
+
+func (b *Bot) open() *sqlite.DB {
 	b.t.Helper()
 	db, err := sqlite.Open(b.Data, core.SystemClock{})
 	if err != nil {
 		b.t.Fatal(err)
 	}
 	b.t.Cleanup(func() { _ = db.Close() })
-	return db.Backend()
+	return db
 }
 
 // Deliver posts a webhook, which must be acknowledged, and returns it for
@@ -230,7 +232,9 @@ func (b *Bot) Expect(p sim.Platform, chat string, want ...string) {
 // Settle waits until the live queues are empty, after which no reply can follow.
 func (b *Bot) Settle() {
 	b.t.Helper()
-	lanes := b.Backend().Lanes()
+	db := b.open()
+	defer db.Close() // or a later restart would be spared SQLite's recovery
+	lanes := db.Backend().Lanes()
 	b.WaitFor("the queues to empty", func() bool {
 		// A message is deleted only after what it causes is in a later lane.
 		return !slices.ContainsFunc(lanes, func(l core.Lane) bool {

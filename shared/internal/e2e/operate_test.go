@@ -31,13 +31,12 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// rows counts the rows that follow FROM in a query of the database file.
-func rows(t *testing.T, b *Bot, from string) (n int) {
-	db, err := sql.Open("sqlite", filepath.Join(b.Data, sqlite.File))
+// database opens dev's file, to look at or break what no interface shows.
+func database(t *testing.T, b *Bot) *sql.DB {
+	db, err := sql.Open("sqlite", filepath.Join(b.Data, sqlite.File)+"?_pragma=busy_timeout(60000)")
 	must(t, err)
-	defer db.Close()
-	must(t, db.QueryRow("SELECT count(*) FROM "+from).Scan(&n))
-	return n
+	t.Cleanup(func() { db.Close() })
+	return db
 }
 
 type letter struct {
@@ -118,8 +117,9 @@ func TestPause(t *testing.T) {
 
 func TestSendTwiceDeliversOnce(t *testing.T) {
 	b := newBot(t).Start()
+	table := doc.Table{Store: b.Backend().Store, Clock: core.SystemClock{}}
 	b.WaitFor("the accounts to be noted", func() bool {
-		c, err := control.Get(t.Context(), doc.Table{Store: b.Backend().Store, Clock: core.SystemClock{}})
+		c, err := control.Get(t.Context(), table)
 		return err == nil && len(c.Accounts) == 3
 	})
 	for _, p := range b.Platforms() {
