@@ -67,6 +67,12 @@ func serve[In, Out any](b *bot.Bot, handle func(context.Context, *function, In) 
 		fmt.Fprintln(os.Stderr, "fifobot cannot start:", err)
 		os.Exit(1)
 	}
+	// Reading the secrets now moves the first TLS connection into start-up. A
+	// failure does no harm: the first invocation asks for them again.
+	warming, cancel := context.WithTimeout(context.Background(), time.Second)
+	f.Platforms.Doubt(warming)
+	cancel()
+
 	lambda.Start(func(ctx context.Context, in In) (Out, error) {
 		// Lambda freezes the process as soon as it answers.
 		defer f.Telemetry.Flush()

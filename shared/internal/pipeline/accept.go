@@ -21,9 +21,6 @@ type Ingress struct {
 	Manifest core.Manifest
 }
 
-// maxIDBytes keeps every key that is made of an event's ids within the store's limits.
-const maxIDBytes = 512
-
 // Accept stores and queues an event. Nil means that it is safe to acknowledge.
 // An error that wraps [core.ErrTooLarge] or [core.ErrMalformed] is final; after
 // any other, the event must be offered again.
@@ -44,8 +41,8 @@ func endIngress(step *telemetry.Step, outcome string, err error) {
 
 func (in *Ingress) accept(ctx context.Context, step *telemetry.Step, e *core.Event) (string, error) {
 	now := in.Clock.Now()
-	if e.ID == "" || len(e.Chat.Key())+len(e.Thread)+len(e.User)+len(e.Subject)+len(e.Space) > maxIDBytes {
-		return "", fmt.Errorf("%w: its ids are missing or longer than %d bytes", core.ErrMalformed, maxIDBytes)
+	if e.ID == "" || len(e.Chat.Key())+len(e.Thread)+len(e.User)+len(e.Subject)+len(e.Space) > wire.MaxIDBytes {
+		return "", fmt.Errorf("%w: its ids are missing or longer than %d bytes", core.ErrMalformed, wire.MaxIDBytes)
 	}
 	id := record.ID(e)
 	step.About(id, e.Home())

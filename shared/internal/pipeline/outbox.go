@@ -13,6 +13,7 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/doc"
 	"github.com/fifobot/fifobot/shared/internal/ratelimit"
 	"github.com/fifobot/fifobot/shared/internal/record"
+	"github.com/fifobot/fifobot/shared/internal/wire"
 )
 
 // The limits on what one handler sends. With them, a commit fits one transaction.
@@ -43,7 +44,7 @@ func (t *turn) box(chat core.Chat, size int) (*outbox, int) {
 	i := slices.IndexFunc(t.boxes, func(b *outbox) bool { return b.Chat == chat })
 	var problem error
 	switch {
-	case chat.ID == "" || len(chat.Key()) > maxIDBytes:
+	case chat.ID == "" || len(chat.Key()) > wire.MaxIDBytes:
 		problem = errors.New("a message names no chat, or an empty reference; store the chat or reference that an earlier event gave")
 	case chat.Account == "":
 		problem = errors.New("a chat on another platform needs its Account; store the Chat that an event there gave")

@@ -190,3 +190,16 @@ func TestUnknownNamesAreErrors(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestEachParameterIsDocumented(t *testing.T) {
+	page, err := os.ReadFile(root + "/docs/deploy.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	template, _ := load(t, "shop", nil)
+	for name := range template.Parameters {
+		if !strings.Contains(string(page), "`"+name+"`") {
+			t.Errorf("docs/deploy.md does not mention %s", name)
+		}
+	}
+}

@@ -9,6 +9,9 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/doc"
 )
 
+// MaxIDBytes keeps every key that is made of an event's ids within the store's limits.
+const MaxIDBytes = 512
+
 // Outside returns the event that delivers a message or a named event to a chat.
 // The same key for the same chat is the same event, for as long as its record lasts.
 func Outside(chat core.Chat, thread, key string, o core.Outside) (*core.Event, error) {
@@ -17,6 +20,8 @@ func Outside(chat core.Chat, thread, key string, o core.Outside) (*core.Event, e
 		return nil, fmt.Errorf("there is no platform %q: name telegram, slack or discord", chat.Platform)
 	case chat.Account == "" || strings.TrimSpace(chat.ID) == "":
 		return nil, errors.New("the chat has no id or no account: name both")
+	case len(chat.Key())+len(thread) > MaxIDBytes:
+		return nil, fmt.Errorf("the chat's ids are longer than %d bytes: give the platform's own ids", MaxIDBytes)
 	case key == "":
 		return nil, errors.New("the idempotency key is empty: give one that a retry of this request would repeat")
 	case (o.Message == nil) == (o.Name == ""):
