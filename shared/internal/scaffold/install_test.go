@@ -69,7 +69,7 @@ func TestInstall(t *testing.T) {
 		if out := run(t, home, filepath.Join(unpacked, "fifobot"), "init", dir); !strings.Contains(out, unpacked) {
 			t.Errorf("init did not find the archive's source:\n%s", out)
 		}
-		// Without paths in them, the packages that dist compiled serve again.
+		t.Setenv("CGO_ENABLED", "0") // with -trimpath, this reuses what dist compiled
 		if out := run(t, dir, "make", "test", "ARGS=-trimpath"); !strings.Contains(out, "ok  \texample.com/my-bot/app") {
 			t.Errorf("its test did not run:\n%s", out)
 		}

@@ -12,7 +12,7 @@ import (
 var (
 	userMention  = regexp.MustCompile(`<@([^<>|]+)(?:\|[^<>]*)?> ?`)
 	linkSyntax   = regexp.MustCompile(`<((?:https?://|mailto:|tel:)[^<>|]*)(?:\|([^<>]*))?>`)
-	commandStart = regexp.MustCompile(`^/([\pL\pN_-]{1,32})(?:[\s\x{a0}]+|$)`)
+	commandStart = regexp.MustCompile(`^/([\pL\pN_-]+)(?:[\s\x{a0}]+|$)`)
 	entities     = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
 )
 
