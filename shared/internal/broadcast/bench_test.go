@@ -1,3 +1,5 @@
+//go:build unix
+
 package broadcast
 
 import (
@@ -8,6 +10,7 @@ import (
 	"log/slog"
 	"runtime"
 	"runtime/debug"
+	"syscall"
 	"testing"
 	"time"
 
@@ -41,9 +44,9 @@ func (s *instant) Get(ctx context.Context, keys ...core.Key) ([]core.Item, error
 }
 
 // loadAndWalk reads a CSV of n recipients, stores it in SQLite on disk, feeds
-// every recipient's job and exports them all. It returns the time, and the most
-// memory that Go held of the system.
-func loadAndWalk(b *testing.B, n int) (time.Duration, uint64) {
+// every recipient's job and exports them all. It returns the time, the processor
+// time, which a busy machine disturbs less, and the most memory that Go held.
+func loadAndWalk(b *testing.B, n int) (wall, cpu time.Duration, memory uint64) {
 	must := func(err error) {
 		if err != nil {
 			b.Fatal(err)
@@ -80,7 +83,12 @@ func loadAndWalk(b *testing.B, n int) (time.Duration, uint64) {
 		}
 	}()
 
-	start := time.Now()
+	used := func() time.Duration {
+		var u syscall.Rusage
+		must(syscall.Getrusage(syscall.RUSAGE_SELF, &u))
+		return time.Duration(u.Utime.Nano() + u.Stime.Nano())
+	}
+	start, before := time.Now(), used()
 	var set recipients.Set
 	defer set.Close()
 	_, err = recipients.Read(file, recipients.Options{Platform: core.Telegram}, &set)
@@ -95,22 +103,23 @@ func loadAndWalk(b *testing.B, n int) (time.Duration, uint64) {
 	}
 	exported := 0
 	must(Walk(b.Context(), t, id, func(Recipient) error { exported++; return nil }))
-	took := time.Since(start)
+	wall, cpu = time.Since(start), used()-before
 	close(stop)
 	if sender.jobs != n || exported != n {
 		b.Fatalf("%d jobs and %d exported, of %d", sender.jobs, exported, n)
 	}
-	return took, <-peak
+	return wall, cpu, <-peak
 }
 
 // BenchmarkMillionRecipients reports the time per recipient at 1,000,000 over
 // that at 100,000, which is 1 if the work grows in proportion.
 func BenchmarkMillionRecipients(b *testing.B) {
 	for b.Loop() {
-		small, smallPeak := loadAndWalk(b, 100_000)
-		large, largePeak := loadAndWalk(b, 1_000_000)
+		small, smallCPU, smallPeak := loadAndWalk(b, 100_000)
+		large, largeCPU, largePeak := loadAndWalk(b, 1_000_000)
 		b.ReportMetric(large.Seconds()/small.Seconds()/10, "ratio")
-		b.ReportMetric(large.Seconds(), "s/million")
+		b.ReportMetric(largeCPU.Seconds()/smallCPU.Seconds()/10, "cpu-ratio")
+		b.ReportMetric(largeCPU.Seconds(), "cpu-s/million")
 		b.ReportMetric(float64(smallPeak)/1e6, "MB-at-100k")
 		b.ReportMetric(float64(largePeak)/1e6, "MB-at-1M")
 	}
