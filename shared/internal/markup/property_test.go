@@ -3,6 +3,7 @@ package markup
 import (
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -81,7 +82,7 @@ var valid = map[string]func(markup string, limit int) bool{
 		for decoder, shown := xml.NewDecoder(strings.NewReader("<m>"+s+"</m>")), 0; ; {
 			token, err := decoder.Token()
 			if err != nil {
-				return err == io.EOF && shown <= limit
+				return errors.Is(err, io.EOF) && shown <= limit
 			}
 			if text, ok := token.(xml.CharData); ok {
 				shown += Length(string(text))

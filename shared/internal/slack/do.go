@@ -23,7 +23,7 @@ func (a *Adapter) Do(ctx context.Context, c core.Call) core.Result {
 	case w.via == "" && c.Action == core.Delete:
 		return core.Result{Outcome: core.Missing, Err: errors.New("slack cannot delete a message that is private or went through a response_url")}
 	case w.via == "" && c.Optional:
-		return core.Result{Outcome: core.Rejected, Err: errors.New("slack shows no draft of a private reply")}
+		return core.Result{Outcome: core.Missing, Err: errors.New("slack shows no draft of a private reply")}
 	case w.via == "":
 		return core.Result{Outcome: core.Rejected, Err: core.ErrNewer}
 	}
@@ -125,7 +125,6 @@ func (w way) redo(c core.Call, code string, result core.Result) core.Result {
 	case via == "" || (!refusesWay[code] && w.via != viaResponse):
 		return result
 	case c.Optional: // a draft would use up the response_url, and could not be edited
-		result.Outcome = core.Rejected
 		return result
 	default:
 		w.Via = via

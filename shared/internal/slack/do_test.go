@@ -53,7 +53,7 @@ func TestACommandIsAnsweredWhereTheBotIsNoMember(t *testing.T) {
 	e := r.command("ping")
 	draft := say("draft")
 	draft.Optional = true
-	if got := r.answer(e, draft); got.Outcome != core.Rejected {
+	if got := r.answer(e, draft); got.Outcome != core.Gone {
 		t.Errorf("a draft ended as %+v", got)
 	}
 	sent := r.answer(e, say("a"))
@@ -97,6 +97,15 @@ func TestAPrivateReplyFindsAWayAndStaysPrivate(t *testing.T) {
 	sent = r.answer(e, say("last"))
 	r.answer(r.command("ping"), core.Call{Action: core.Edit, Message: sent.Message, Part: core.Part{Text: "edited"}})
 	r.expect("private 0", "private 1", "private 2", "private 3", "private 4", "private 5", "private edit", "direct edited")
+}
+
+func TestARefusedEditOfADirectMessageDoesNotReachTheChannel(t *testing.T) {
+	r := newRig(t)
+	direct := r.slack.Private(r.user).ID
+	r.slack.Leave(direct)
+	h := handle{TS: "1.1", Channel: direct, Only: r.user.ID}
+	r.answer(r.command("secret"), core.Call{Action: core.Edit, Message: h.String(), Part: core.Part{Text: "a"}})
+	r.expect()
 }
 
 func TestAPressChangesItsOwnMessage(t *testing.T) {

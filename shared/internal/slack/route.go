@@ -107,10 +107,11 @@ func (a *Adapter) wayOf(c core.Call) way {
 	if c.Action == core.Edit || c.Action == core.Delete {
 		w.target = parseHandle(c.Message)
 		w.inPlace = w.URL != "" && w.target.TS != "" && w.target.TS == w.Pressed
-		if !w.inPlace && !w.target.Lost && (w.target.Only == "" || w.target.Only != w.User) {
-			w.URL = "" // it belongs to another message or person
+		ephemeral := w.target.Only != "" && w.target.Channel == ""
+		if !w.inPlace && !w.target.Lost && (!ephemeral || w.target.Only != w.User) {
+			w.URL = "" // it leads to other readers than the target's
 		}
-		w.User, w.Private = w.target.Only, w.target.Only != "" && w.target.Channel == ""
+		w.User, w.Private = w.target.Only, ephemeral
 	}
 	switch {
 	case c.Action == core.Raw:
