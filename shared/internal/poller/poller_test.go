@@ -95,12 +95,12 @@ func TestOddUpdatesAndOutagesDoNotStallIt(t *testing.T) {
 	})
 }
 
-func TestLowerIDAfterAWeek(t *testing.T) {
+func TestLowerIDAfterALongSilence(t *testing.T) {
 	scenario(t, func(t *testing.T, s *telegramsim.Server) {
 		r := start(t, s, false)
 		enqueue(s, "a")
 		r.expect(t, "a")
-		time.Sleep(7 * 24 * time.Hour)
+		time.Sleep(25 * time.Hour)
 		// It comes between two polls, where an old offset would confirm it.
 		s.Hook(func(sim.Call) *sim.Fault {
 			s.Hook(nil)

@@ -117,14 +117,14 @@ type command struct {
 	line string
 }
 
-var commandFormat = regexp.MustCompile(`^/(\w{1,64})(?:@(\w{1,64}))?(?:[\s\p{Z}]+|$)`)
+var commandFormat = regexp.MustCompile(`^/(\w+)(?:@(\w+))?(?:[\s\p{Z}]+|$)`)
 
 // parseCommand reads a message that starts with a command, unless that is
 // formatted as code.
 func parseCommand(m node) (command, bool) {
 	text := textOf(m)
 	match := commandFormat.FindStringSubmatch(text)
-	if match == nil || slices.ContainsFunc(entitiesOf(m), func(e node) bool {
+	if match == nil || len(match[1]) > 64 || slices.ContainsFunc(entitiesOf(m), func(e node) bool {
 		kind := e.at("type").text()
 		return e.at("offset").id() == "0" && (kind == "code" || kind == "pre")
 	}) {

@@ -16,7 +16,7 @@ type request struct {
 	params any
 }
 
-var methodFormat = regexp.MustCompile(`^[A-Za-z]{1,64}$`)
+var methodFormat = regexp.MustCompile(`^[A-Za-z]+$`)
 
 func buildRequest(c core.Call, where address) (request, error) {
 	r := parseRoute(c.Route)
@@ -51,7 +51,7 @@ func buildRequest(c core.Call, where address) (request, error) {
 }
 
 func rawRequest(c core.Call) (request, error) {
-	if !methodFormat.MatchString(c.Method) {
+	if !methodFormat.MatchString(c.Method) || len(c.Method) > 64 {
 		return request{}, errors.New("a raw call's method is a Bot API name, such as sendDice")
 	}
 	if len(c.Params) == 0 || string(c.Params) == "null" {

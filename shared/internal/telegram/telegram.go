@@ -32,8 +32,8 @@ const SecretHeader = "X-Telegram-Bot-Api-Secret-Token"
 var Credentials = []string{TokenSetting, SecretSetting}
 
 var (
-	tokenFormat  = regexp.MustCompile(`^[0-9]{1,20}:[A-Za-z0-9_-]+$`)
-	secretFormat = regexp.MustCompile(`^[A-Za-z0-9_-]{1,256}$`)
+	tokenFormat  = regexp.MustCompile(`^[0-9]+:[A-Za-z0-9_-]+$`)
+	secretFormat = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 )
 
 // Adapter is one Telegram bot.
@@ -58,7 +58,7 @@ func New(r *settings.Reader, client *http.Client, _ core.Clock) *Adapter {
 	if !tokenFormat.MatchString(token) {
 		r.Fail(TokenSetting, "is not a bot token: copy the whole of it from @BotFather, such as 123456:ABC-def")
 	}
-	if !secretFormat.MatchString(secret) {
+	if !secretFormat.MatchString(secret) || len(secret) > 256 {
 		r.Fail(SecretSetting, "is not one that Telegram accepts: use up to 256 letters, digits, _ and -")
 	}
 	bot, _, _ := strings.Cut(token, ":")
