@@ -16,8 +16,8 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/settings"
 	"github.com/fifobot/fifobot/shared/internal/sim"
 	"github.com/fifobot/fifobot/shared/internal/sim/discordsim"
-	"github.com/fifobot/fifobot/shared/internal/slack"
 	"github.com/fifobot/fifobot/shared/internal/sim/telegramsim"
+	"github.com/fifobot/fifobot/shared/internal/slack"
 )
 
 // status returns the status of a request to dev, or 0 if there is no answer.

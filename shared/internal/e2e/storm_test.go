@@ -5,8 +5,8 @@ package e2e
 import (
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"maps"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"slices"

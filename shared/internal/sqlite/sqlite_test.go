@@ -273,4 +273,3 @@ func TestFullDiskFailsTheWholeWriteAndRecovers(t *testing.T) {
 	send(t, q, "g", "small")
 	expect(t, q, "small")
 }
-
