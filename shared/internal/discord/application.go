@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
 	"github.com/fifobot/fifobot/shared/internal/doc"
@@ -89,17 +90,17 @@ type Command struct {
 }
 
 var (
-	namePattern = regexp.MustCompile(`^[-_'\pL\pN\p{Devanagari}\p{Thai}]{1,32}$`)
+	namePattern = regexp.MustCompile(`^[-_'\pL\pN\p{Devanagari}\p{Thai}]+$`)
 	optionTypes = map[string]int{"": 3, "string": 3, "integer": 4, "boolean": 5, "user": 6, "channel": 7, "role": 8, "number": 10}
 )
 
 // Commands returns the manifest's commands as Discord takes them. Its error
 // names each that Discord would refuse.
 func Commands(m core.Manifest) ([]Command, error) {
-	const maxCommands, maxOptions, maxDescription = 100, 25, 100
+	const maxCommands, maxOptions, maxName, maxDescription = 100, 25, 32, 100
 	var errs []error
 	entry := func(name, description string, typ int) Command {
-		if !namePattern.MatchString(name) || name != strings.ToLower(name) {
+		if !namePattern.MatchString(name) || utf8.RuneCountInString(name) > maxName || name != strings.ToLower(name) {
 			errs = append(errs, fmt.Errorf("the name %q does not suit Discord: use 1 to 32 lower-case letters, digits, - or _", name))
 		}
 		if markup.Length(description) > maxDescription {

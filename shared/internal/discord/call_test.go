@@ -185,9 +185,9 @@ func TestRegisteringCommands(t *testing.T) {
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
-	_, err = Commands(core.Manifest{Commands: []core.Command{{Name: "Two words", Description: strings.Repeat("x", 101), Options: []core.CommandOption{{Name: "a", Type: "date"}}}}})
-	if err == nil || strings.Count(err.Error(), "\n") != 2 {
-		t.Errorf("want three problems, got %v", err)
+	_, err = Commands(core.Manifest{Commands: []core.Command{{Name: "Two words", Description: strings.Repeat("x", 101), Options: []core.CommandOption{{Name: strings.Repeat("a", 33), Type: "date"}}}}})
+	if err == nil || strings.Count(err.Error(), "\n") != 3 {
+		t.Errorf("want four problems, got %v", err)
 	}
 }
 

@@ -84,7 +84,8 @@ func (a *Adapter) Acknowledge(ctx context.Context, r core.Receipt) error {
 	return err
 }
 
-var commandPattern = regexp.MustCompile(`^/([-_\pL\pN]{1,32})(?:\s+|$)`)
+// A counted repeat of a Unicode class would cost every cold start its compilation.
+var commandPattern = regexp.MustCompile(`^/([-_\pL\pN]+)(?:\s+|$)`)
 
 func (a *Adapter) readDispatch(e *core.Event, d dispatch, bot string) {
 	const typeDefault, typeReply = 0, 19
