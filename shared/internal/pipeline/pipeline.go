@@ -57,7 +57,11 @@ func (env *Env) Table() doc.Table { return doc.Table{Store: env.Backend.Store, C
 func (env *Env) Persist(ctx context.Context, writes ...core.Write) error {
 	for n := 0; ; n++ {
 		err := env.Backend.Store.Write(ctx, writes...)
-		if err == nil || doc.IsConflict(err) || n == 3 || env.Clock.Sleep(ctx, 25*time.Millisecond<<(2*n)) != nil {
+		conflict, lost := errors.AsType[*core.Conflict](err)
+		if lost && n == 0 && len(writes) == 1 && conflict.Current == nil {
+			lost = false // DynamoDB also refuses a write that only meets another's transaction
+		}
+		if err == nil || lost || n == 3 || env.Clock.Sleep(ctx, 25*time.Millisecond<<(2*n)) != nil {
 			return err
 		}
 	}

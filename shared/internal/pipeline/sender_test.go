@@ -325,3 +325,21 @@ func TestTheFinalTextArrivesThoughTheDraftWasDeleted(t *testing.T) {
 		r.NoLetters()
 	})
 }
+
+func TestMeetingATransactionDoesNotRepeatAReply(t *testing.T) {
+	rig.Run(t, plainBot(), func(r *rig.Rig) {
+		met := false
+		r.Intercept(func(_ context.Context, c rig.Call, do func() error) error {
+			if len(c.Writes) == 1 && strings.Contains(string(c.Writes[0].Data), `"sent"`) && !met {
+				met = true
+				return &core.Conflict{}
+			}
+			return do()
+		})
+		p := r.Person(r.Telegram, 1)
+		p.Say("/count")
+		if p.Sees("count 1"); !met {
+			t.Error("the write was never refused")
+		}
+	})
+}

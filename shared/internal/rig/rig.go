@@ -55,7 +55,6 @@ func Run(t *testing.T, b *bot.Bot, test func(r *Rig), settings ...string) {
 		}
 		r := &Rig{
 			T: t, Backend: backend, Table: doc.Table{Store: backend.Store, Clock: core.SystemClock{}},
-			Telegram: telegramsim.New(sim.Options{}), Slack: slacksim.New(sim.Options{}), Discord: discordsim.New(sim.Options{}),
 			stop: func() {},
 		}
 		defer func() {
@@ -66,9 +65,16 @@ func Run(t *testing.T, b *bot.Bot, test func(r *Rig), settings ...string) {
 				t.Log("the log ends:\n" + log[max(len(log)-6000, 0):])
 			}
 		}()
+		r.NewPlatforms()
 		r.Deploy(b, settings...)
 		test(r)
 	})
+}
+
+// NewPlatforms replaces the platforms for the next Deploy. They take their
+// first ids from the clock.
+func (r *Rig) NewPlatforms() {
+	r.Telegram, r.Slack, r.Discord = telegramsim.New(sim.Options{}), slacksim.New(sim.Options{}), discordsim.New(sim.Options{})
 }
 
 // Must ends the test at an error.
@@ -115,6 +121,9 @@ func (r *Rig) Deploy(b *bot.Bot, set ...string) {
 	pump(r.Bot.Backend.Outbound, r.Bot.Sender.Handle)
 	r.stop = func() { cancel(); wg.Wait() }
 }
+
+// Stop ends the stages once their work in hand is done, until the next Deploy.
+func (r *Rig) Stop() { r.stop() }
 
 // Deliver posts a webhook as Telegram does: again and again until it gets a 200.
 func (r *Rig) Deliver(hook *sim.Webhook) *sim.Webhook {
