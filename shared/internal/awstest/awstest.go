@@ -175,7 +175,7 @@ func (s *Stack) environ(caller string, declared map[string]string) []string {
 // Fifobot returns the real CLI, ready to run in an empty folder with no settings.
 func Fifobot(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
-	program, err := build("fifobot")
+	program, err := Build("fifobot")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,9 +23,9 @@ import (
 
 var builds sync.Map
 
-// build compiles the CLI, or a function by the make target that `sam build`
+// Build compiles the CLI, or a function by the make target that `sam build`
 // calls, once for all tests. It returns the program's path.
-func build(id string) (string, error) {
+func Build(id string) (string, error) {
 	once, _ := builds.LoadOrStore(id, sync.OnceValues(func() (string, error) {
 		dir := filepath.Join(Root(), ".tools", "build", id)
 		program := filepath.Join(dir, "bootstrap")
@@ -142,7 +142,7 @@ func (s *Stack) Invoke(id string, event any) ([]byte, error) {
 }
 
 func (f *function) start(id string, in *instance) error {
-	bootstrap, err := build(id)
+	bootstrap, err := Build(id)
 	if err != nil {
 		return err
 	}

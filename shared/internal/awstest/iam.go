@@ -30,6 +30,8 @@ type Call struct {
 	Operation string
 	// Needs are the permissions that IAM asks for.
 	Needs []Permission
+	// Body is the request's JSON.
+	Body []byte
 }
 
 // Permission is an IAM action on a resource.
@@ -117,7 +119,7 @@ func describe(r *http.Request, body []byte) Call {
 	scope := append(strings.Split(credential, "/"), "", "", "")
 	service := scope[3]
 	_, operation, _ := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
-	call := Call{Caller: scope[0], Operation: service + ":" + operation}
+	call := Call{Caller: scope[0], Operation: service + ":" + operation, Body: body}
 	need := func(action, resource string) {
 		call.Needs = append(call.Needs, Permission{service + ":" + action, samtemplate.ARN(service, resource)})
 	}
