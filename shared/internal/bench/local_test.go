@@ -126,7 +126,7 @@ func BenchmarkLocalThroughput(b *testing.B) {
 			return rate
 		}
 	}
-	p := interleave(5, side(e2e.Binary(b), &cpu.a), side(baseline(b, "echo"), &cpu.b))
+	p := interleave(5, side(e2e.Binary(b), &cpu.a), side(baseline(b, "echobot"), &cpu.b))
 	section("20,000 messages in 1,000 chats over 32 connections: median of 5 (range)")
 	detail("fifobot dev\t%s replies/s\t%.3f ms of CPU each", spread("%.0f", p.a), median(cpu.a))
 	detail("go-telegram/bot\t%s replies/s\t%.3f ms of CPU each", spread("%.0f", p.b), median(cpu.b))
@@ -148,7 +148,7 @@ func BenchmarkLocalLatency(b *testing.B) {
 			return millis(l.await(1).Sub(start))
 		}
 	}
-	p := interleave(200, side(e2e.Binary(b)), side(baseline(b, "echo")))
+	p := interleave(200, side(e2e.Binary(b)), side(baseline(b, "echobot")))
 	section("From webhook to reply when idle, in ms, over 200 messages")
 	detail("fifobot dev\tp50 %.2f\tp99 %.2f", median(p.a), percentile(p.a, 99))
 	detail("go-telegram/bot\tp50 %.2f\tp99 %.2f", median(p.b), percentile(p.b, 99))

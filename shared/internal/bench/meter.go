@@ -60,6 +60,7 @@ func (m *meter) add(operation string, body []byte) error {
 	var in struct {
 		write
 		MessageBody   string
+		Values        item `json:"ExpressionAttributeValues"`
 		RequestItems  map[string]struct{ Keys []item }
 		TransactItems []map[string]write
 	}
@@ -78,6 +79,15 @@ func (m *meter) add(operation string, body []byte) error {
 				m.read(key)
 			}
 		}
+	case "dynamodb:Query":
+		// The whole partition, which is the most that it can have read.
+		var size int
+		for key, n := range m.sizes {
+			if key.pk == in.Values[":pk"].S {
+				size += n
+			}
+		}
+		m.reads += units(size, readUnitBytes)
 	case "dynamodb:PutItem", "dynamodb:DeleteItem":
 		m.writes += m.apply(strings.TrimSuffix(strings.TrimPrefix(operation, "dynamodb:"), "Item"), in.write)
 	case "dynamodb:TransactWriteItems":

@@ -29,6 +29,7 @@ func TestCallsAreBilledByAWSsRules(t *testing.T) {
 			"each key of a batch is rounded up, even a missing one", "dynamodb:BatchGetItem",
 			`{"RequestItems":{"t":{"Keys":[{` + key("a") + `},{` + key("b") + `},{` + key("c") + `}]}}}`, usage{reads: 4},
 		},
+		{"a query rounds up the sum", "dynamodb:Query", `{"ExpressionAttributeValues":{":pk":{"S":"p"}}}`, usage{reads: 2}},
 		{"a deletion", "dynamodb:DeleteItem", named("b"), usage{writes: 5, stored: -4197}},
 		{"reading what was deleted", "dynamodb:GetItem", named("b"), usage{reads: 1}},
 		{"a message", "sqs:SendMessage", `{"MessageBody":"hello"}`, usage{queueRequests: 3}},

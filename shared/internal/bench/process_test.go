@@ -26,7 +26,7 @@ func run(b *testing.B, program string, args ...string) {
 // baseline builds a baseline with the flags that the Makefile gives a function.
 func baseline(b *testing.B, name string) string {
 	program := filepath.Join(b.TempDir(), name)
-	run(b, "go", "build", "-trimpath", "-buildvcs=false", "-tags", "bench,lambda.norpc", "-ldflags=-s -w",
+	run(b, "go", "build", "-trimpath", "-buildvcs=false", "-tags", "lambda.norpc", "-ldflags=-s -w",
 		"-o", program, "./shared/internal/bench/baseline/"+name)
 	return program
 }

@@ -22,7 +22,7 @@ const nowhere = "http://127.0.0.1:1"
 func BenchmarkStart(b *testing.B) {
 	ingress, err := awstest.Build("Ingress")
 	must(b, err)
-	bare := baseline(b, "lambda")
+	bare := baseline(b, "barelambda")
 	template, err := samtemplate.Load(filepath.Join(awstest.Root(), "template.yaml"), samtemplate.Options{Stack: "bench", Endpoint: nowhere, URL: nowhere})
 	must(b, err)
 	functions, err := template.Functions()

@@ -1,6 +1,4 @@
-//go:build bench
-
-// Echo is a go-telegram/bot webhook bot that stores and logs nothing: the
+// Echobot is a go-telegram/bot webhook bot that stores and logs nothing: the
 // baseline for local speed. It announces its address as `fifobot dev` does, and
 // ignores its arguments.
 package main

@@ -1,6 +1,4 @@
-//go:build bench
-
-// Lambda is the least that can answer an HTTP API: the baseline for start-up.
+// Barelambda is the least that can answer an HTTP API: the baseline for start-up.
 package main
 
 import (
