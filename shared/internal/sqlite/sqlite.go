@@ -26,11 +26,12 @@ const schemaVersion = 1
 
 // Times are Unix nanoseconds, but for an item's expiry in seconds. Table heads
 // has a row for each group that holds messages, with the time from which it may
-// be served, so that a receive never looks at a blocked group.
+// be served, so that a receive never looks at a blocked group. Table items keeps
+// its rowid: without one, a lookup reads the whole of each large item on its way.
 const schema = `
 CREATE TABLE items (
 	pk TEXT NOT NULL, sk TEXT NOT NULL, rev TEXT NOT NULL, version INTEGER NOT NULL,
-	expires INTEGER NOT NULL, data BLOB, PRIMARY KEY (pk, sk)) STRICT, WITHOUT ROWID;
+	expires INTEGER NOT NULL, data BLOB, PRIMARY KEY (pk, sk)) STRICT;
 CREATE TABLE messages (
 	seq INTEGER PRIMARY KEY, queue TEXT NOT NULL, grp TEXT NOT NULL, id TEXT NOT NULL,
 	sent INTEGER NOT NULL, receives INTEGER NOT NULL DEFAULT 0, hidden INTEGER NOT NULL DEFAULT 0,
