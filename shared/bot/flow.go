@@ -101,6 +101,13 @@ func (b *Bot) routeFlow(e *Event) (string, Handler) {
 	if in.User == "" || in.Kind == core.KindOther || in.Kind == core.KindNamed {
 		return "", nil
 	}
+	ours := in.Kind == core.KindCommand && (in.Command == "answer" || in.Command == "cancel")
+	// What can be no answer is routed alike whether or not a flow begins meanwhile,
+	// so its commit need not pay for a check of the user's item.
+	mayAnswer := len(b.flows) > 0 && (ours || in.Kind != core.KindCommand)
+	if !mayAnswer && !e.turn.Holds(currentFlow.spec.slot) {
+		return "", nil
+	}
 	say := func(text string) Handler {
 		return func(context.Context, *Event) error { e.Reply(text); return nil }
 	}
@@ -110,7 +117,6 @@ func (b *Bot) routeFlow(e *Event) (string, Handler) {
 		abandon(e, p)
 		active = false
 	}
-	ours := in.Kind == core.KindCommand && (in.Command == "answer" || in.Command == "cancel")
 	if !active {
 		if ours && len(b.flows) > 0 && b.commands[in.Command] == nil && addressed(in) {
 			return "/" + in.Command, say("No question is waiting for an answer.")

@@ -108,3 +108,30 @@ func TestFlowsReportHowTheyEnd(t *testing.T) {
 		r.Counted(4, core.MetricCommand, `"Command":"form"`)
 	})
 }
+
+// Each item of a transaction costs two write units.
+func TestOnlyAPossibleAnswerChecksThatNoFlowHasBegun(t *testing.T) {
+	calls := bot.State[int]("calls")
+	count := func(_ context.Context, e *bot.Event) error { calls.Set(e, calls.Get(e)+1); return nil }
+	b := bot.New()
+	b.Flow(&bot.Flow[int]{Name: "form", Done: func(context.Context, *bot.Event, int) error { return nil }, Steps: []bot.Step[int]{
+		{Name: "name", Question: "name?", Answer: func(*int, string) error { return nil }},
+	}})
+	b.Command("count", "Count", count)
+	b.Text(count)
+	rig.Run(t, b, func(r *rig.Rig) {
+		var transactions []int
+		r.Intercept(func(_ context.Context, c rig.Call, do func() error) error {
+			if len(c.Writes) > 1 {
+				transactions = append(transactions, len(c.Writes))
+			}
+			return do()
+		})
+		p := r.Person(r.Telegram, 1)
+		p.Say("/count", "text")
+		p.Sees()
+		if !slices.Equal(transactions, []int{2, 3}) {
+			t.Errorf("the commits of a command and of text have %v items, want 2 and 3", transactions)
+		}
+	})
+}

@@ -57,6 +57,9 @@ type Turn interface {
 
 	// Get returns nil for a slot that is empty or expired.
 	Get(s Slot) *Value
+	// Holds reports whether the slot had a value when the turn began. Unlike Get,
+	// it does not make the commit depend on the slot.
+	Holds(Slot) bool
 	// Set empties the slot when v is nil.
 	Set(s Slot, v *Value)
 	// Subscribe puts the chat on a topic, or records that it opted out.

@@ -143,6 +143,11 @@ func (t *turn) Get(s core.Slot) (v *core.Value) {
 	return v
 }
 
+func (t *turn) Holds(s core.Slot) (holds bool) {
+	t.do(func() { holds = t.view.Get(s) != nil })
+	return holds
+}
+
 func (t *turn) Set(s core.Slot, v *core.Value) {
 	t.do(func() {
 		if t.changes.Set == nil {
