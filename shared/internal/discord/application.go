@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -90,7 +89,7 @@ type Command struct {
 }
 
 var (
-	namePattern = regexp.MustCompile(`^[-_'\pL\pN\p{Devanagari}\p{Thai}]+$`)
+	namePattern = core.LazyRegexp(`^[-_'\pL\pN\p{Devanagari}\p{Thai}]+$`)
 	optionTypes = map[string]int{"": 3, "string": 3, "integer": 4, "boolean": 5, "user": 6, "channel": 7, "role": 8, "number": 10}
 )
 
@@ -100,7 +99,7 @@ func Commands(m core.Manifest) ([]Command, error) {
 	const maxCommands, maxOptions, maxName, maxDescription = 100, 25, 32, 100
 	var errs []error
 	entry := func(name, description string, typ int) Command {
-		if !namePattern.MatchString(name) || utf8.RuneCountInString(name) > maxName || name != strings.ToLower(name) {
+		if !namePattern().MatchString(name) || utf8.RuneCountInString(name) > maxName || name != strings.ToLower(name) {
 			errs = append(errs, fmt.Errorf("the name %q does not suit Discord: use 1 to 32 lower-case letters, digits, - or _", name))
 		}
 		if markup.Length(description) > maxDescription {

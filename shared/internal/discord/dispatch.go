@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -85,7 +84,7 @@ func (a *Adapter) Acknowledge(ctx context.Context, r core.Receipt) error {
 }
 
 // A counted repeat of a Unicode class would cost every cold start its compilation.
-var commandPattern = regexp.MustCompile(`^/([-_\pL\pN]+)(?:\s+|$)`)
+var commandPattern = core.LazyRegexp(`^/([-_\pL\pN]+)(?:\s+|$)`)
 
 func (a *Adapter) readDispatch(e *core.Event, d dispatch, bot string) {
 	const typeDefault, typeReply = 0, 19
@@ -108,7 +107,7 @@ func (m *message) read(c *core.Content, bot string) {
 	c.Kind, c.Text = core.KindText, text
 	c.Mentioned = !c.Private && (named || string(m.RepliesTo.Author.ID) == bot ||
 		slices.ContainsFunc(m.Mentions, func(u user) bool { return string(u.ID) == bot }))
-	if match := commandPattern.FindStringSubmatch(text); match != nil && (c.Private || named) {
+	if match := commandPattern().FindStringSubmatch(text); match != nil && (c.Private || named) {
 		c.Kind, c.Command, c.Text = core.KindCommand, strings.ToLower(match[1]), text[len(match[0]):]
 		c.Line = text
 	}

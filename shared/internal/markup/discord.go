@@ -3,6 +3,8 @@ package markup
 import (
 	"regexp"
 	"strings"
+
+	"github.com/fifobot/fifobot/shared/internal/core"
 )
 
 // Discord renders Discord's Markdown. Discord has no plain mode, so Escape puts
@@ -16,7 +18,7 @@ const separator = "\u200b"
 var (
 	// discordSyntax finds, in this order: an address, a line's opening mark,
 	// a tag, and an inline mark.
-	discordSyntax = regexp.MustCompile(`(?m)https?://[\w.~:/?#@!$&+,;=%-]+|^[ \t]*(?:>|#|-#|[-+][ \t]|\d+\.[ \t])|` +
+	discordSyntax = core.LazyRegexp(`(?m)https?://[\w.~:/?#@!$&+,;=%-]+|^[ \t]*(?:>|#|-#|[-+][ \t]|\d+\.[ \t])|` +
 		`<(?:[@#]|a?:|t:|id:|/[\pL\d -]+:|[a-z]+://)|\]\(|[\\*_~|` + "`]")
 	discordMention = regexp.MustCompile(`^<(?:@[!&]?|#)\d+>`)
 )
@@ -24,7 +26,7 @@ var (
 func escapeDiscord(text string, mentions bool) string {
 	var b strings.Builder
 	done := 0
-	for _, m := range discordSyntax.FindAllStringIndex(text, -1) {
+	for _, m := range discordSyntax().FindAllStringIndex(text, -1) {
 		match := text[m[0]:m[1]]
 		// A backslash in an address would become part of it.
 		if match[0] == 'h' || (mentions && discordMention.MatchString(text[m[0]:])) {

@@ -19,11 +19,11 @@ const asText = "export the file again from its source, with the id column format
 
 var (
 	scientific = regexp.MustCompile(`^[-+]?\d+([.,]\d*)?[eE][-+]?\d+$`)
-	formatted  = regexp.MustCompile(`^-?\d+([.,'’\p{Zs}]\d+)+$`)
+	formatted  = core.LazyRegexp(`^-?\d+([.,'’\p{Zs}]\d+)+$`)
 	handle     = regexp.MustCompile(`^@[A-Za-z]\w{3,31}$`)
 	slackID    = regexp.MustCompile(`^[CDGUW][A-Z0-9]{1,20}$`)
 	date       = regexp.MustCompile(`^\d{1,4}[-/.]\d\d?[-/.](\d\d?|\d{4})(T\S+)?$`)
-	attempt    = regexp.MustCompile(`^([-+(]?\d(\S*|[\d\p{Zs}]*)|[@#]\S+|(?i:user:)\S+|[A-Za-z][A-Za-z0-9]*\d[A-Za-z0-9]{3,})$`)
+	attempt    = core.LazyRegexp(`^([-+(]?\d(\S*|[\d\p{Zs}]*)|[@#]\S+|(?i:user:)\S+|[A-Za-z][A-Za-z0-9]*\d[A-Za-z0-9]{3,})$`)
 )
 
 func trim(s string) string {
@@ -98,7 +98,7 @@ func notNumber(s, otherwise string) error {
 	switch {
 	case scientific.MatchString(s):
 		return errors.New("is in scientific notation, so a spreadsheet has dropped digits of the id: " + asText)
-	case formatted.MatchString(s):
+	case formatted().MatchString(s):
 		return errors.New("has been formatted as a number with separators or decimals: " + asText)
 	}
 	return errors.New(otherwise)
@@ -110,7 +110,7 @@ func meantAsID(platform, cell string) bool {
 		return true
 	}
 	s, _ := unwrap(cell)
-	return attempt.MatchString(s) && !date.MatchString(s)
+	return attempt().MatchString(s) && !date.MatchString(s)
 }
 
 // rounding finds ids whose tail a spreadsheet has turned to zeros. Some true ids

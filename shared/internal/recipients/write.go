@@ -4,12 +4,14 @@ import (
 	"encoding/csv"
 	"io"
 	"regexp"
+
+	"github.com/fifobot/fifobot/shared/internal/core"
 )
 
 var (
 	// changed matches what a spreadsheet would run as a formula, or read as a
 	// number or a date.
-	changed = regexp.MustCompile(`^[\s\p{Zs}]*[-=+@'＝＋－＠]|^[\t\r\n]|^[\s$(.]*\d[-+\d\s.,:/%)eE]*$`)
+	changed = core.LazyRegexp(`^[\s\p{Zs}]*[-=+@'＝＋－＠]|^[\t\r\n]|^[\s$(.]*\d[-+\d\s.,:/%)eE]*$`)
 	// harmless matches the numbers that it shows and saves digit for digit.
 	harmless = regexp.MustCompile(`^(0|[1-9]\d{0,10})$`)
 )
@@ -25,7 +27,7 @@ func NewWriter(w io.Writer) *Writer { return &Writer{csv.NewWriter(w)} }
 func (w *Writer) Write(cells ...string) error {
 	safe := make([]string, len(cells))
 	for i, cell := range cells {
-		if safe[i] = cell; !harmless.MatchString(cell) && changed.MatchString(cell) {
+		if safe[i] = cell; !harmless.MatchString(cell) && changed().MatchString(cell) {
 			safe[i] = "'" + cell
 		}
 	}

@@ -12,7 +12,7 @@ import (
 var (
 	userMention  = regexp.MustCompile(`<@([^<>|]+)(?:\|[^<>]*)?> ?`)
 	linkSyntax   = regexp.MustCompile(`<((?:https?://|mailto:|tel:)[^<>|]*)(?:\|([^<>]*))?>`)
-	commandStart = regexp.MustCompile(`^/([\pL\pN_-]+)(?:[\s\x{a0}]+|$)`)
+	commandStart = core.LazyRegexp(`^/([\pL\pN_-]+)(?:[\s\x{a0}]+|$)`)
 	entities     = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
 )
 
@@ -168,7 +168,7 @@ func (p *payload) pressed() string {
 }
 
 func cutCommand(text string) (name, rest string, ok bool) {
-	m := commandStart.FindStringSubmatch(text)
+	m := commandStart().FindStringSubmatch(text)
 	if m == nil {
 		return "", "", false
 	}

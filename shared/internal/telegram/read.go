@@ -3,7 +3,6 @@ package telegram
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -117,13 +116,13 @@ type command struct {
 	line string
 }
 
-var commandFormat = regexp.MustCompile(`^/(\w+)(?:@(\w+))?(?:[\s\p{Z}]+|$)`)
+var commandFormat = core.LazyRegexp(`^/(\w+)(?:@(\w+))?(?:[\s\p{Z}]+|$)`)
 
 // parseCommand reads a message that starts with a command, unless that is
 // formatted as code.
 func parseCommand(m node) (command, bool) {
 	text := textOf(m)
-	match := commandFormat.FindStringSubmatch(text)
+	match := commandFormat().FindStringSubmatch(text)
 	if match == nil || len(match[1]) > 64 || slices.ContainsFunc(entitiesOf(m), func(e node) bool {
 		kind := e.at("type").text()
 		return e.at("offset").id() == "0" && (kind == "code" || kind == "pre")

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/fifobot/fifobot/shared/internal/core"
 )
 
 const (
@@ -27,7 +29,7 @@ type shape struct {
 }
 
 func newShape(pattern string, hints ...string) shape {
-	return shape{hints, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	return shape{hints, core.LazyRegexp(pattern)}
 }
 
 var shapes = []shape{
