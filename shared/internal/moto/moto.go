@@ -117,8 +117,10 @@ type Process struct {
 }
 
 // leash runs a program until it ends or standard input closes, which the system
-// sees to even when this process is killed.
-const leash = `exec 3<&0
+// sees to even when this process is killed. It ignores Ctrl-C, so that its
+// owner can finish first.
+const leash = `trap '' INT
+exec 3<&0
 "$@" </dev/null 3<&- &
 program=$!
 { read -r _ <&3; kill "$program"; } >/dev/null 2>&1 &

@@ -17,9 +17,9 @@ import (
 
 const root = "../../.."
 
-func load(t *testing.T, stack string, parameters map[string]string) (*samtemplate.Template, map[string]samtemplate.Function) {
+func load(t *testing.T, parameters map[string]string) (*samtemplate.Template, map[string]samtemplate.Function) {
 	t.Helper()
-	template, err := samtemplate.Load(root+"/template.yaml", samtemplate.Options{Stack: stack, Parameters: parameters, URL: "https://" + stack})
+	template, err := samtemplate.Load(root+"/template.yaml", samtemplate.Options{Stack: "shop", Parameters: parameters})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,7 +32,7 @@ func load(t *testing.T, stack string, parameters map[string]string) (*samtemplat
 
 func TestTimeoutsNest(t *testing.T) {
 	for _, handler := range []int{10, 30, 60, 120, 300, 840} {
-		_, functions := load(t, "shop", map[string]string{"HandlerSeconds": strconv.Itoa(handler)})
+		_, functions := load(t, map[string]string{"HandlerSeconds": strconv.Itoa(handler)})
 		worker := functions["Worker"]
 		if got := worker.Env["FIFOBOT_HANDLER_TIMEOUT"]; got != strconv.Itoa(handler)+"s" || worker.Timeout < handler+5 || worker.Timeout > 900 {
 			t.Errorf("with HandlerSeconds=%d the handler has %s and the worker %d s", handler, got, worker.Timeout)
@@ -51,7 +51,7 @@ func TestTimeoutsNest(t *testing.T) {
 }
 
 func TestDefaultsFitANewAccount(t *testing.T) {
-	template, functions := load(t, "shop", nil)
+	template, functions := load(t, nil)
 	used := 0
 	for id, f := range functions {
 		if _, ok := template.Resources[id].Properties["ReservedConcurrentExecutions"]; ok {
@@ -73,7 +73,7 @@ func TestDefaultsFitANewAccount(t *testing.T) {
 }
 
 func TestQueuesAreWhatThePipelineExpects(t *testing.T) {
-	template, _ := load(t, "shop", nil)
+	template, _ := load(t, nil)
 	for _, lane := range []string{"Inbound", "Outbound", "Broadcast"} {
 		for _, id := range []string{lane + "Queue", lane + "Dlq"} {
 			var q struct {
@@ -101,7 +101,7 @@ func TestQueuesAreWhatThePipelineExpects(t *testing.T) {
 }
 
 func TestTheTableOutlivesTheStack(t *testing.T) {
-	template, _ := load(t, "shop", nil)
+	template, _ := load(t, nil)
 	var p struct {
 		TimeToLiveSpecification          struct{ AttributeName string }
 		PointInTimeRecoverySpecification struct{ PointInTimeRecoveryEnabled bool }
@@ -115,7 +115,7 @@ func TestTheTableOutlivesTheStack(t *testing.T) {
 		t.Errorf("the table is %+v", table)
 	}
 
-	template, functions := load(t, "shop", map[string]string{"ExistingTable": "restored"})
+	template, functions := load(t, map[string]string{"ExistingTable": "restored"})
 	if _, ok := template.Resources["Table"]; ok || template.Outputs["TableName"] != "restored" {
 		t.Errorf("with ExistingTable, a table is made (%v) or the output is %q", ok, template.Outputs["TableName"])
 	}
@@ -127,7 +127,7 @@ func TestTheTableOutlivesTheStack(t *testing.T) {
 }
 
 func TestFunctionsAndCommandsFindTheSameResources(t *testing.T) {
-	template, functions := load(t, "shop", nil)
+	template, functions := load(t, nil)
 	awsenv.Find(func(output, setting string) string {
 		for id, f := range functions {
 			if want := template.Outputs[output]; want == "" || f.Env[setting] != want {
@@ -139,7 +139,7 @@ func TestFunctionsAndCommandsFindTheSameResources(t *testing.T) {
 }
 
 func TestRolesReachOnlyTheirOwnStack(t *testing.T) {
-	template, functions := load(t, "shop", nil)
+	template, functions := load(t, nil)
 	for id, f := range functions {
 		// Without a role of ours, SAM makes one that reads every queue.
 		if role, _ := template.Resources[id].Properties["Role"].(string); role != id+"Role" {
@@ -165,7 +165,7 @@ func TestRolesReachOnlyTheirOwnStack(t *testing.T) {
 }
 
 func TestEachFunctionHasAMainAndLogsThatExpire(t *testing.T) {
-	template, functions := load(t, "shop", nil)
+	template, functions := load(t, nil)
 	for id := range functions {
 		if _, err := os.Stat(filepath.Join(root, "functions", strings.ToLower(id), "main.go")); err != nil {
 			t.Errorf("make build-%s has nothing to build: %v", id, err)
@@ -196,7 +196,7 @@ func TestEachParameterIsDocumented(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	template, _ := load(t, "shop", nil)
+	template, _ := load(t, nil)
 	for name := range template.Parameters {
 		if !strings.Contains(string(page), "`"+name+"`") {
 			t.Errorf("docs/deploy.md does not mention %s", name)
