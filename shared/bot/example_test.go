@@ -2,6 +2,7 @@ package bot_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -217,4 +218,18 @@ func ExampleEvent_Forget() {
 	// count 1
 	// You are forgotten.
 	// count 1
+}
+
+func ExampleBot_Outside() {
+	b := bot.New()
+	b.Outside("shipped", func(_ context.Context, e *bot.Event) error {
+		var data struct{ Order string }
+		if err := json.Unmarshal(e.Raw, &data); err != nil {
+			return bot.Permanent(err)
+		}
+		e.Reply("Order " + data.Order + " is on its way.")
+		return nil
+	})
+	talk(b, outside{"shipped", map[string]string{"order": "1042"}})
+	// Output: Order 1042 is on its way.
 }

@@ -10,19 +10,24 @@ import (
 )
 
 // talk has a user chat with b, and prints what the bot shows. A step is a message,
-// a [Label] to click, or another bot to deploy.
+// a [Label] to click, an outside event, or another bot to deploy.
 func talk(b *bot.Bot, steps ...any) {
 	t := &exampleT{}
 	w := bottest.New(t, b)
 	defer func() { t.cleanup() }()
 	ann := w.Private("ann")
 	for _, step := range steps {
-		if text, ok := step.(string); !ok {
-			w.Restart(step.(*bot.Bot))
-		} else if label, ok := strings.CutPrefix(text, "["); ok {
-			ann.Click(strings.TrimSuffix(label, "]"))
-		} else {
-			ann.Send(text)
+		switch step := step.(type) {
+		case *bot.Bot:
+			w.Restart(step)
+		case outside:
+			ann.Outside(step.name, step.data)
+		case string:
+			if label, ok := strings.CutPrefix(step, "["); ok {
+				ann.Click(strings.TrimSuffix(label, "]"))
+			} else {
+				ann.Send(step)
+			}
 		}
 		for _, m := range ann.Replies() {
 			if m.Edited {
@@ -37,6 +42,11 @@ func talk(b *bot.Bot, steps ...any) {
 	for _, l := range w.DeadLetters() {
 		fmt.Println("(dead letter)", l.Error)
 	}
+}
+
+type outside struct {
+	name string
+	data any
 }
 
 // exampleT is what package bottest needs of a test. Any failure panics.

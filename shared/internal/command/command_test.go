@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/fifobot/fifobot/shared/internal/core"
 	"github.com/fifobot/fifobot/shared/internal/settings"
 	"github.com/fifobot/fifobot/shared/internal/sqlite"
@@ -107,10 +109,19 @@ func TestDotEnv(t *testing.T) {
 	if a, b := e.Settings("FIFOBOT_TEST_A"), e.Settings("FIFOBOT_TEST_B"); err != nil || a != "environment" || b != "fi$le" {
 		t.Errorf("got %q, %q, %v", a, b, err)
 	}
+	line := "FIFOBOT_TEST_B=é\r\n"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(line)
+	for _, saved := range []string{"\ufeff" + line, utf16} {
+		os.Unsetenv("FIFOBOT_TEST_B")
+		if e, err := load(saved); err != nil || e.Settings("FIFOBOT_TEST_B") != "é" {
+			t.Errorf("%q gave %q, %v", saved, e.Settings("FIFOBOT_TEST_B"), err)
+		}
+	}
 	if _, err := load(`TOKEN="hunter2`); err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("a broken file gave %v", err)
 	}
 }
+
 func TestWrongUsage(t *testing.T) {
 	sh := newShell(t)
 	sh.fails(2, "name a command")

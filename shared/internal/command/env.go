@@ -2,6 +2,7 @@ package command
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 	"unicode"
 
 	"github.com/joho/godotenv"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
 	"github.com/fifobot/fifobot/shared/internal/settings"
@@ -44,15 +47,24 @@ func (e *Env) loadSettings() error {
 		return nil
 	}
 	e.Settings = os.Getenv
-	err := godotenv.Load()
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
+	data, err := os.ReadFile(".env")
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	}
-	if _, ok := errors.AsType[*fs.PathError](err); ok {
+	} else if err != nil {
 		return fmt.Errorf("cannot read the settings: %w", err)
 	}
-	// The parser's own message quotes the file, secrets included.
-	return errors.New(".env cannot be parsed: write each line as NAME=value, and close every quote")
+	// Windows editors and shells write a byte order mark, or UTF-16.
+	values, err := godotenv.Parse(transform.NewReader(bytes.NewReader(data), encoding.BOMOverride(transform.Nop)))
+	for name, value := range values {
+		if _, set := os.LookupEnv(name); !set && err == nil {
+			err = os.Setenv(name, value)
+		}
+	}
+	if err != nil {
+		// The parser's own message quotes the file, secrets included.
+		return errors.New(".env cannot be parsed: write each line as NAME=value, and close every quote")
+	}
+	return nil
 }
 
 // notef writes a line that is not a result.

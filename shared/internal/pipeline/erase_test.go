@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"context"
 	"errors"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -98,5 +99,24 @@ func TestEveryCallOfForgettingMayFail(t *testing.T) {
 		w.sees(r, p, "count 1", "forgotten")
 		r.Intercept(nil)
 		nothingLeft(r, p)
+	})
+}
+
+func TestABusinessChatIsErasedWithItsCustomerAndNotWithItsOwner(t *testing.T) {
+	rig.Run(t, diarist(), func(r *rig.Rig) {
+		const customer, owner = 7, 8
+		for _, from := range []int{customer, owner} {
+			r.Deliver(r.Telegram.Update("business_message", map[string]any{
+				"chat": map[string]any{"id": customer, "type": "private"}, "from": map[string]any{"id": from}, "text": "/do secret", "business_connection_id": "c",
+			}))
+		}
+		r.Settle()
+		chat := r.Person(r.Telegram, 1).Home().With("business:7:c")
+		for _, who := range []int{owner, customer} {
+			_, err := erase.Person(r.Context(), r.Backend, core.SystemClock{}, chat.With(strconv.Itoa(who)), nil)
+			if r.Must(err); strings.Contains(stored(r, chat), "secret") != (who == owner) {
+				t.Errorf("after erasing user %d, the chat holds %q", who, stored(r, chat))
+			}
+		}
 	})
 }

@@ -20,7 +20,9 @@ func (a *Adapter) Read(ctx context.Context, e *core.Event) error {
 		FromBot:  from.at("is_bot").isTrue() && !u.at("sender_chat").exists(),
 	}
 	where := u.address()
-	e.Private = where.chat != "" && !where.group() && !where.guest
+	// A business chat is its customer's, so erasing the account's owner leaves it alone.
+	byOwner := where.business != "" && from.exists() && from.at("id").id() != where.chat
+	e.Private = where.chat != "" && !where.group() && !where.guest && !byOwner
 	if kind := u.message().at("chat", "type").text(); kind != "" && kind != "private" {
 		e.Private = false
 	}
