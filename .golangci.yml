@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [aws, browser, storm]
+  build-tags: [aws, browser, install, storm]
 
 linters:
   default: standard

@@ -1,10 +1,10 @@
 # Targets for working on fifobot itself. A bot's own project does not have this file.
 
-.PHONY: lint test-aws test-browser storm
+.PHONY: dist test-install lint test-aws test-browser storm
 
 lint:
 	@infra/tools.sh lint
-	go vet -tags aws,browser,storm ./...
+	go vet -tags aws,browser,install,storm ./...
 	.tools/lint/bin/golangci-lint run --allow-serial-runners
 
 # tagged lists the packages that have tests behind build tag $(1).
@@ -15,6 +15,15 @@ test-aws:
 	@infra/tools.sh aws
 	@infra/tools.sh rie
 	go test -tags aws -p 1 -timeout 20m $(ARGS) $(call tagged,aws)
+
+# Installs the CLI outside the checkout, and tries a project that init has made.
+test-install:
+	@infra/tools.sh aws
+	go test -tags aws,install -count=1 -timeout 20m -run '^TestInstall$$' $(ARGS) ./shared/internal/scaffold
+
+DIST ?= dist
+dist:
+	@.ci/dist "$(DIST)"
 
 test-browser:
 	go test -tags browser $(ARGS) $(call tagged,browser)
