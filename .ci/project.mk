@@ -10,11 +10,12 @@ lint:
 # tagged lists the packages that have tests behind build tag $(1).
 tagged = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build $(1)$$' ./app ./cmd ./shared)))
 
-# One package at a time: each starts moto and several functions.
+# One package at a time, since each starts moto and several functions. Go's test
+# cache cannot see what those are built from.
 test-aws:
 	@infra/tools.sh aws
 	@infra/tools.sh rie
-	go test -tags aws -p 1 -timeout 20m $(ARGS) $(call tagged,aws)
+	go test -tags aws -count=1 -p 1 -timeout 20m $(ARGS) $(call tagged,aws)
 
 # Installs the CLI outside the checkout, and tries a project that init has made.
 test-install:
