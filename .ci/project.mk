@@ -6,6 +6,7 @@ lint:
 	@infra/tools.sh lint
 	go vet -tags aws,browser,install,storm ./...
 	.tools/lint/bin/golangci-lint run --allow-serial-runners
+	.ci/js/lint
 
 # tagged lists the packages that have tests behind build tag $(1).
 tagged = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build $(1)$$' ./app ./cmd ./shared)))
