@@ -283,6 +283,10 @@ Resources:
       Timeout: 10
       LoggingConfig:
         LogGroup: !Ref IngressLogs
+      Environment:
+        Variables:
+          # Puts the first garbage collection after start-up. No handler runs here, so the heap stays small.
+          GOGC: "200"
       Events:
         Telegram:
           Type: HttpApi
