@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [aws, browser, install, storm]
+  build-tags: [aws, browser, install, storm, bench]
 
 linters:
   default: standard

@@ -1,10 +1,10 @@
 # Targets for working on fifobot itself. A bot's own project does not have this file.
 
-.PHONY: dist test-install lint test-aws test-browser storm
+.PHONY: dist test-install lint test-aws test-browser storm bench soak
 
 lint:
 	@infra/tools.sh lint
-	go vet -tags aws,browser,install,storm ./...
+	go vet -tags aws,browser,install,storm,bench ./...
 	.tools/lint/bin/golangci-lint run --allow-serial-runners
 	.ci/js/lint
 
@@ -33,3 +33,16 @@ test-browser:
 # The real binary under faults and kills. ARGS=-seed=N repeats a run's choices.
 storm:
 	go test -tags storm -count=1 -v -run '^TestStorm$$' ./shared/internal/e2e $(ARGS)
+
+# The fault simulation over 1,000,000 messages.
+soak:
+	GOGC=400 go test ./shared/internal/simulation -run Storm -count=1 -v -timeout 0 -seeds 500 -messages 2000 $(ARGS)
+
+# Cost and speed beside their targets; see docs/figures.md. It needs Linux and a quiet
+# machine. BENCH=Local picks benchmarks by name.
+BENCH ?= .
+bench:
+	@infra/tools.sh aws
+	@infra/tools.sh rie
+	go test -tags aws,bench -p 1 -timeout 30m -run '^$$' -bench '$(BENCH)' -benchtime 1x $(ARGS) \
+		./shared/internal/broadcast ./shared/internal/e2e ./shared/internal/bench
