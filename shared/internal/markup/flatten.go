@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"html"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -14,13 +13,15 @@ import (
 	extast "github.com/yuin/goldmark/extension/ast"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/fifobot/fifobot/shared/internal/core"
 )
 
 // maxAddress keeps a link's markup well inside the smallest message. A longer
 // address is shown as text.
 const maxAddress = 900
 
-var languageName = regexp.MustCompile(`^[A-Za-z0-9_+#.-]{1,24}$`)
+var languageName = core.LazyRegexp(`^[A-Za-z0-9_+#.-]{1,24}$`)
 
 // flattener writes a Markdown tree out as styled text.
 type flattener struct {
@@ -104,7 +105,7 @@ func (f *flattener) list(list *ast.List, st style) {
 // language are kept as its first line.
 func (f *flattener) fence(n ast.Node, info string) {
 	st, code := style{frame: frame{fence: true}}, string(n.Lines().Value(f.source))
-	if languageName.MatchString(info) && !blank(code) {
+	if languageName().MatchString(info) && !blank(code) {
 		st.language = info
 	} else if info != "" {
 		code = info + "\n" + code

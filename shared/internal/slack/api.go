@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -66,7 +65,7 @@ var remedies = map[string]string{
 }
 
 // errorCode keeps whatever else a server may say out of errors.
-var errorCode = regexp.MustCompile(`^[a-z0-9_:.,]{1,80}$`)
+var errorCode = core.LazyRegexp(`^[a-z0-9_:.,]{1,80}$`)
 
 func (a *Adapter) call(ctx context.Context, method string, params any) (answer, core.Result) {
 	return a.post(ctx, method, a.base+"/"+method, a.bearer(), params)
@@ -110,7 +109,7 @@ func readAnswer(resp webapi.Response, hook bool) answer {
 	}
 	ans.OK = ans.OK || (hook && ans.Error == "")
 	for _, word := range []*string{&ans.Error, &ans.Needed} {
-		if !errorCode.MatchString(*word) {
+		if !errorCode().MatchString(*word) {
 			*word = ""
 		}
 	}

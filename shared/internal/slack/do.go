@@ -5,12 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
 )
 
-var methodName = regexp.MustCompile(`^[a-z][A-Za-z0-9]*(\.[A-Za-z0-9]+){1,5}$`)
+var methodName = core.LazyRegexp(`^[a-z][A-Za-z0-9]*(\.[A-Za-z0-9]+){1,5}$`)
 
 // Do implements [core.Platform].
 func (a *Adapter) Do(ctx context.Context, c core.Call) core.Result {
@@ -50,7 +49,7 @@ func (a *Adapter) raw(ctx context.Context, c core.Call) core.Result {
 	if len(params) == 0 || string(params) == "null" {
 		params = json.RawMessage("{}")
 	}
-	if !methodName.MatchString(c.Method) || !isObject(params) || !json.Valid(params) {
+	if !methodName().MatchString(c.Method) || !isObject(params) || !json.Valid(params) {
 		return core.Result{Outcome: core.Rejected, Endpoint: "raw", Err: errors.New(`a raw Slack call needs a method such as "reactions.add" and a JSON object`)}
 	}
 	ans, result := a.call(ctx, c.Method, params)

@@ -2,7 +2,6 @@ package state
 
 import (
 	"fmt"
-	"regexp"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
 	"github.com/fifobot/fifobot/shared/internal/doc"
@@ -12,11 +11,11 @@ import (
 // chat's item and all its index rows fit one transaction.
 const MaxTopics = 40
 
-var topicName = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,64}$`)
+var topicName = core.LazyRegexp(`^[A-Za-z0-9_.:-]{1,64}$`)
 
 // CheckTopic says what is wrong with a topic's name, if anything.
 func CheckTopic(topic string) error {
-	if !topicName.MatchString(topic) {
+	if !topicName().MatchString(topic) {
 		return fmt.Errorf("a topic's name is 1 to 64 letters, digits or _ . : - and this one of %d bytes is not; choose another", len(topic))
 	}
 	return nil

@@ -3,7 +3,6 @@ package synthetic
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -23,7 +22,7 @@ const (
 )
 
 // A nonce has only letters and digits, which no platform's markup changes.
-var noncePattern = regexp.MustCompile(noncePrefix + `[a-z2-7]{24}`)
+var noncePattern = core.LazyRegexp(noncePrefix + `[a-z2-7]{24}`)
 
 // Chats returns the test for the chats in which the check talks to the bot.
 func Chats(setting settings.Lookup) func(core.Chat) bool {
@@ -59,12 +58,12 @@ type answering struct {
 
 func (a answering) Handle(ctx context.Context, t core.Turn) error {
 	e := t.Event()
-	if e.Kind != core.KindCommand || e.Command != command || !a.ours(e.Chat) || !noncePattern.MatchString(e.Text) {
+	if e.Kind != core.KindCommand || e.Command != command || !a.ours(e.Chat) || !noncePattern().MatchString(e.Text) {
 		return a.App.Handle(ctx, t)
 	}
 	e.FromBot = false // Telegram's test account is a bot
 	t.Name("/" + command)
-	w := &watched{Turn: t, nonce: noncePattern.FindString(e.Text)}
+	w := &watched{Turn: t, nonce: noncePattern().FindString(e.Text)}
 	if a.declared {
 		if err := a.App.Handle(ctx, w); err != nil {
 			return err
@@ -99,7 +98,7 @@ func proofKey(nonce string) core.Key { return core.Key{PK: "synthetic", SK: "pro
 // [core.SyntheticChat]: it stores the proof that the check waits for.
 func Prove(t doc.Table) func(context.Context, core.Call) core.Result {
 	return func(ctx context.Context, c core.Call) core.Result {
-		if nonce := noncePattern.FindString(c.Part.Text); nonce != "" {
+		if nonce := noncePattern().FindString(c.Part.Text); nonce != "" {
 			d := doc.Doc[proof]{Key: proofKey(nonce), Rev: core.AnyRev, Expires: t.Clock.Now().Add(proofLife)}
 			if err := d.Save(ctx, t); err != nil {
 				return core.Result{Outcome: core.Failed, Err: fmt.Errorf("storing the synthetic check's proof: %w", err)}
