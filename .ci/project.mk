@@ -1,6 +1,6 @@
 # Targets for working on fifobot itself. A bot's own project does not have this file.
 
-.PHONY: dist test-install lint test-aws test-browser storm bench soak
+.PHONY: dist test-install lint test-aws test-browser storm bench soak fuzz
 
 lint:
 	@infra/tools.sh lint
@@ -37,6 +37,13 @@ storm:
 # The fault simulation over 1,000,000 messages.
 soak:
 	GOGC=400 go test ./shared/internal/simulation -run Storm -count=1 -v -timeout 0 -seeds 500 -messages 2000 $(ARGS)
+
+# Each fuzz target in turn. `make test` runs only their seeds.
+FUZZTIME ?= 30s
+fuzz:
+	@grep -rHoE --include='*_test.go' '^func Fuzz[A-Za-z]+' ./shared | sed 's|/[^/]*:func | |' | while read -r package name; do \
+		echo "$$package $$name"; go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$$package" || exit 1; \
+	done
 
 # Cost and speed beside their targets; see docs/figures.md. It needs Linux and a quiet
 # machine. BENCH=Local picks benchmarks by name.

@@ -51,6 +51,8 @@ type Event struct {
 	// chat, such as an inline query, it is the chat with the user.
 	Chat Chat
 	User User
+	// Space is the Discord server or Slack workspace; empty where there is none.
+	Space string
 	// Type is the platform's own name for the event, or an outside event's name.
 	Type string
 	// Text is the message without the bot's mention, or what follows a command.
@@ -76,9 +78,9 @@ func newEvent(b *Bot, t core.Turn) *Event {
 	in := t.Event()
 	home := in.Home()
 	e := &Event{
-		Chat: Chat{Platform: home.Platform, Account: home.Account, ID: home.ID, Thread: in.Thread},
-		User: User{ID: in.User, Name: in.UserName},
-		Type: in.Type, Text: in.Text, Command: in.Command, Private: in.Private, FromBot: in.FromBot, Raw: in.Raw,
+		Chat:  Chat{Platform: home.Platform, Account: home.Account, ID: home.ID, Thread: in.Thread},
+		User:  User{ID: in.User, Name: in.UserName},
+		Space: in.Space, Type: in.Type, Text: in.Text, Command: in.Command, Private: in.Private, FromBot: in.FromBot, Raw: in.Raw,
 		bot: b, turn: t, params: in.Options,
 	}
 	if in.Message != "" {

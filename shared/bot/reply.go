@@ -11,23 +11,25 @@ import (
 )
 
 // Option adds to a message. Without any, it is plain text that formats nothing
-// and pings nobody, whatever it holds.
-type Option func(*core.Message)
+// and pings nobody, whatever it holds. The zero Option adds nothing.
+type Option struct{ apply func(*core.Message) }
 
 // Markdown reads the text as CommonMark with strikethrough, and shows it in each
 // platform's own formatting. Pass users' text through [Escape] first.
-func Markdown() Option { return func(m *core.Message) { m.Markdown = true } }
+func Markdown() Option { return Option{func(m *core.Message) { m.Markdown = true }} }
 
 // Mentions lets the platform's mention syntax in the text notify people.
-func Mentions() Option { return func(m *core.Message) { m.Mentions = true } }
+func Mentions() Option { return Option{func(m *core.Message) { m.Mentions = true }} }
 
 // Image shows the image at url, which the platform fetches.
 func Image(url string) Option {
-	return func(m *core.Message) { m.Media = &core.Media{URL: url, Image: true} }
+	return Option{func(m *core.Message) { m.Media = &core.Media{URL: url, Image: true} }}
 }
 
 // File attaches or links the file at url.
-func File(url string) Option { return func(m *core.Message) { m.Media = &core.Media{URL: url} } }
+func File(url string) Option {
+	return Option{func(m *core.Message) { m.Media = &core.Media{URL: url} }}
+}
 
 // Button sends Data to the handler that [Bot.Button] declares, or opens URL.
 // Data of up to 64 bytes fits every platform; too much fails the handler.
@@ -39,7 +41,7 @@ type Button struct {
 
 // Buttons adds one row of buttons.
 func Buttons(row ...Button) Option {
-	return func(m *core.Message) {
+	return Option{func(m *core.Message) {
 		var buttons []core.Button
 		for _, b := range row {
 			buttons = append(buttons, core.Button(b))
@@ -47,7 +49,7 @@ func Buttons(row ...Button) Option {
 		if buttons != nil {
 			m.Buttons = append(m.Buttons, buttons)
 		}
-	}
+	}}
 }
 
 // Escape returns Markdown that shows text as it is.
@@ -69,7 +71,9 @@ func Escape(text string) string {
 func message(text string, options []Option) core.Message {
 	m := core.Message{Text: text}
 	for _, option := range options {
-		option(&m)
+		if option.apply != nil {
+			option.apply(&m)
+		}
 	}
 	return m
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
 )
@@ -125,7 +126,7 @@ var placeholder = regexp.MustCompile(`\{(\w+)\}`)
 // Anybody who sees a button can press it, and a changed client can send any
 // data, so check that [Event.User] may do what it asks.
 func (b *Bot) Button(pattern string, h Handler) {
-	must(pattern != "" && h != nil, "Button needs a pattern and a handler")
+	must(pattern != "" && utf8.ValidString(pattern) && h != nil, "Button needs a pattern in UTF-8 and a handler")
 	must(!strings.ContainsAny(placeholder.ReplaceAllString(pattern, ""), "{}"), "the button pattern %q has a stray brace; write parameters like {id}", pattern)
 	must(!slices.ContainsFunc(b.buttons, func(r buttonRoute) bool { return r.pattern == pattern }), "the button pattern %q has two handlers; remove one", pattern)
 	var re strings.Builder

@@ -37,6 +37,12 @@ func TestEachScopeHasItsOwnValue(t *testing.T) {
 	w.Group("team", "ann").Send("@bot x").Expect("[1 1 3 1]")
 }
 
+func TestAnEventNamesItsSpace(t *testing.T) {
+	b := bot.New()
+	b.Text(replying(func(e *bot.Event) string { return fmt.Sprint(e.Space == e.Chat.Account) }))
+	bottest.New(t, b, bottest.On(bot.Slack)).Private("ann").Send("x").Expect("true")
+}
+
 func TestAValueExpiresAfterItsLastChange(t *testing.T) {
 	w := bottest.New(t, counting(bot.State[int]("brief", bot.Expires(time.Hour)), bot.State[int]("lasting")))
 	ann := w.Private("ann").Send("x").Expect("[1 1]")

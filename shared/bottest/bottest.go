@@ -92,7 +92,7 @@ func New(t testing.TB, b *bot.Bot, options ...Option) *World {
 // Each runs test on each of the three platforms, as a subtest with a new bot.
 func Each(t *testing.T, newBot func() *bot.Bot, test func(t *testing.T, w *World), options ...Option) {
 	t.Helper()
-	for _, platform := range allsim.Names {
+	for _, platform := range core.PlatformNames {
 		t.Run(platform, func(t *testing.T) {
 			t.Helper()
 			test(t, New(t, newBot(), append(options[:len(options):len(options)], On(platform))...))

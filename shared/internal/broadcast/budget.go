@@ -67,7 +67,7 @@ func (r Rates) Of(platform string, paid bool) float64 {
 // Calls returns how many calls a message of so many parts to id takes. Discord
 // needs one more for each part of a direct message, to find its channel.
 func Calls(id string, parts int) int {
-	if strings.HasPrefix(id, userPrefix) {
+	if strings.HasPrefix(id, core.DirectPrefix) {
 		return 2 * parts
 	}
 	return parts

@@ -11,16 +11,13 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/doc"
 )
 
-// userPrefix turns a Discord user's id into a recipient.
-const userPrefix = "user:"
-
 // Forget takes a chat or user out of every stored audience and removes its rows,
 // so that no broadcast reaches it any more. It returns the number of broadcasts
 // that held it, reads one page of each, and can be repeated.
 func Forget(ctx context.Context, t doc.Table, chat core.Chat) (held int, err error) {
 	names := []string{chat.ID}
-	if chat.Platform == core.Discord && !strings.HasPrefix(chat.ID, userPrefix) {
-		names = append(names, userPrefix+chat.ID)
+	if chat.Platform == core.Discord && !strings.HasPrefix(chat.ID, core.DirectPrefix) {
+		names = append(names, core.DirectPrefix+chat.ID)
 	}
 	var unreadable []error
 	err = eachID(ctx, t, func(id string, item core.Item) error {

@@ -17,9 +17,6 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/wire"
 )
 
-// maxDetours ends a call that an adapter or a platform sends round in circles.
-const maxDetours = 6
-
 // Sender does the jobs of the broadcast queue.
 type Sender struct {
 	*pipeline.Courier
@@ -39,7 +36,7 @@ type delivery struct {
 	pace pace
 	// id is the recipient as the audience has it; empty if it was erased.
 	id      string
-	detours int
+	detours pipeline.Detours
 
 	// How it ended, for the log. The outcome is empty until then.
 	outcome string
@@ -172,11 +169,7 @@ func (d *delivery) send(ctx context.Context) error {
 // settle records the result of a call.
 func (d *delivery) settle(ctx context.Context, to target, result core.Result, parts int) error {
 	r := &d.row.Value
-	if result.Outcome == core.Redo || result.Outcome == core.Moved {
-		if d.detours++; d.detours > maxDetours {
-			result.Outcome = core.Failed
-		}
-	}
+	result = d.detours.Count(result)
 	cause := cmp.Or(result.Err, errors.New("the platform refused the message"))
 	switch result.Outcome {
 	case core.Done:

@@ -27,7 +27,7 @@ type target struct {
 // person returns the user that a recipient stands for, where that is not also
 // the id of the user's chat with the bot.
 func person(chat core.Chat) (core.Chat, bool) {
-	id, cut := strings.CutPrefix(chat.ID, userPrefix)
+	id, cut := strings.CutPrefix(chat.ID, core.DirectPrefix)
 	return chat.With(id), cut || (chat.Platform == core.Slack && strings.ContainsAny(id[:1], "UW"))
 }
 
@@ -35,7 +35,7 @@ func person(chat core.Chat) (core.Chat, bool) {
 func (d *delivery) find(ctx context.Context) (to target, err error) {
 	h := d.head.Value
 	to.chat = h.Account.With(d.id)
-	for range maxDetours {
+	for range pipeline.MaxDetours {
 		if to.trip, err = d.Prepare(ctx, to.chat, d.row.Key, paceKey(h.Spec), state.ChatKey(to.chat)); err != nil {
 			return to, err
 		}

@@ -16,19 +16,17 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/telegram"
 )
 
-var platforms = []string{core.Telegram, core.Slack, core.Discord}
-
 // accountFlags gives cmd --platform and --account, for [session.account].
 func accountFlags(cmd *cobra.Command, to *core.Chat) {
-	cmd.Flags().StringVar(&to.Platform, "platform", "", "the platform's `name`: "+strings.Join(platforms, ", "))
+	cmd.Flags().StringVar(&to.Platform, "platform", "", "the platform's `name`: "+strings.Join(core.PlatformNames, ", "))
 	cmd.Flags().StringVar(&to.Account, "account", "", "the `id` of the bot, workspace or application, if there is more than one")
 }
 
 func checkPlatform(name string) error {
-	if slices.Contains(platforms, name) {
+	if slices.Contains(core.PlatformNames, name) {
 		return nil
 	}
-	return usagef("--platform is %q: set it to one of %s", name, strings.Join(platforms, ", "))
+	return usagef("--platform is %q: set it to one of %s", name, strings.Join(core.PlatformNames, ", "))
 }
 
 // account returns the flags with their account filled in: the one that the bot

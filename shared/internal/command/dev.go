@@ -85,7 +85,7 @@ func (d *dev) run(ctx context.Context) (err error) {
 	if err := errors.Join(r.Err(), err); err != nil {
 		return err
 	}
-	if err := db.TakeOver(ctx); err != nil {
+	if err := cmp.Or(d.guardRealWork(ctx), db.TakeOver(ctx)); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", d.addr)
@@ -124,7 +124,7 @@ func anyCredential(lookup settings.Lookup) bool {
 
 // platformsOn returns the names of the platforms that have credentials.
 func (d *dev) platformsOn(ctx context.Context) []string {
-	return slices.DeleteFunc(slices.Clone(platforms), func(name string) bool {
+	return slices.DeleteFunc(slices.Clone(core.PlatformNames), func(name string) bool {
 		_, err := d.bot.Platforms.Platform(ctx, name)
 		return errors.Is(err, core.ErrOff)
 	})

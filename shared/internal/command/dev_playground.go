@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -12,6 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fifobot/fifobot/shared/internal/broadcast"
+	"github.com/fifobot/fifobot/shared/internal/control"
+	"github.com/fifobot/fifobot/shared/internal/core"
 	"github.com/fifobot/fifobot/shared/internal/playground"
 	"github.com/fifobot/fifobot/shared/internal/settings"
 	"github.com/fifobot/fifobot/shared/internal/sim"
@@ -61,6 +65,27 @@ func (d *dev) preparePlayground() error {
 	return nil
 }
 
+// guardRealWork stops a simulation from swallowing what a real bot left unsent in
+// the same folder, as when .env has gone missing.
+func (d *dev) guardRealWork(ctx context.Context) error {
+	c, err := control.Get(ctx, d.bot.Table())
+	if err != nil || !slices.ContainsFunc(d.sims, func(p sim.Platform) bool {
+		return slices.ContainsFunc(c.Accounts[p.Name()], func(account string) bool { return account != p.Account() })
+	}) {
+		return err
+	}
+	broadcasts, err := broadcast.List(ctx, d.bot.Table())
+	waiting := slices.ContainsFunc(broadcasts, func(b broadcast.Status) bool { return b.State == broadcast.Running })
+	for _, lane := range d.bot.Backend.Lanes() {
+		depth, errDepth := lane.Queue.Depth(ctx)
+		waiting, err = waiting || depth.Visible+depth.Hidden > 0, errors.Join(err, errDepth)
+	}
+	if waiting {
+		return fmt.Errorf("%s holds a real bot's unfinished work, and the platforms would be simulated: set its credentials, or name another folder with --data", d.data)
+	}
+	return err
+}
+
 // routes returns what --addr serves. People point tunnels at it, and anybody can
 // sign for a simulated platform, so there those are off.
 func (d *dev) routes() http.Handler {
@@ -68,7 +93,7 @@ func (d *dev) routes() http.Handler {
 		return d.bot.Ingress
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if slices.Contains(platforms, strings.TrimPrefix(r.URL.Path, "/")) {
+		if slices.Contains(core.PlatformNames, strings.TrimPrefix(r.URL.Path, "/")) {
 			http.Error(w, "the platform is off: set its credentials, or use the playground", http.StatusNotFound)
 			return
 		}

@@ -29,7 +29,7 @@ func (s *session) forget(ctx context.Context, flags core.Chat) error {
 		return err
 	}
 	// A name would erase nothing, and a group's id what its members share.
-	if id = strings.TrimPrefix(id, "user:"); strings.ContainsAny(id[:1], "@-CDG") {
+	if id = strings.TrimPrefix(id, core.DirectPrefix); strings.ContainsAny(id[:1], "@-CDG") {
 		return usagef("--user %q is a name or a chat: give the person's own id", flags.ID)
 	}
 	if err := s.open(ctx); err != nil {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/fifobot/fifobot/shared/internal/control"
+	"github.com/fifobot/fifobot/shared/internal/core"
 	"github.com/fifobot/fifobot/shared/internal/setup"
 	"github.com/fifobot/fifobot/shared/internal/sqlite"
 	"github.com/fifobot/fifobot/shared/internal/synthetic"
@@ -98,7 +99,7 @@ func urlFlag(cmd *cobra.Command, address *string) {
 // stored it, or "".
 func (s *session) openPublic(ctx context.Context, flag string) (string, error) {
 	address := strings.TrimRight(strings.TrimSpace(flag), "/")
-	for _, platform := range platforms {
+	for _, platform := range core.PlatformNames {
 		if rest, ok := strings.CutSuffix(address, "/"+platform); ok && !strings.HasSuffix(rest, "/") {
 			address = rest
 		}

@@ -17,6 +17,13 @@ const (
 	Discord  = "discord"
 )
 
+// PlatformNames lists them.
+var PlatformNames = []string{Telegram, Slack, Discord}
+
+// DirectPrefix before a Discord user's id makes a chat id that stands for their
+// direct messages, whose channel may not be known yet.
+const DirectPrefix = "user:"
+
 // Chat names a conversation. Only the platform's adapter looks inside ID.
 type Chat struct {
 	Platform string `json:"platform"`

@@ -12,9 +12,6 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/doc"
 )
 
-// userPrefix starts the chat id that stands for a user's DM.
-const userPrefix = "user:"
-
 const openDMPath = "/users/@me/channels"
 
 // request is the HTTP request behind a call.
@@ -112,7 +109,7 @@ func (a *Adapter) throughToken(method string, r route, h hook, rest string) requ
 // asks for. If that DM is not open yet, the request opens it instead.
 func throughChannel(chat core.Chat, r route, rest string, body []byte) (request, error) {
 	recipient := r.User
-	if id, ok := strings.CutPrefix(chat.ID, userPrefix); ok {
+	if id, ok := strings.CutPrefix(chat.ID, core.DirectPrefix); ok {
 		recipient = id
 	}
 	channel := cmp.Or(r.DM, chat.ID)

@@ -16,6 +16,7 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/doc"
 	"github.com/fifobot/fifobot/shared/internal/sim"
 	"github.com/fifobot/fifobot/shared/internal/sim/discordsim"
+	"github.com/fifobot/fifobot/shared/internal/telemetry/telemetrytest"
 )
 
 // These tests keep the default lease and spacing, so they take real time.
@@ -98,7 +99,7 @@ func TestThreeShardsResumeAfterAKill(t *testing.T) {
 // gatewayProcess is a running `fifobot gateway`.
 type gatewayProcess struct {
 	*exec.Cmd
-	log buffer
+	log telemetrytest.Log
 }
 
 func startGateway(b *Bot) *gatewayProcess {

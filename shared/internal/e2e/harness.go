@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -22,6 +21,7 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/sim/slacksim"
 	"github.com/fifobot/fifobot/shared/internal/sim/telegramsim"
 	"github.com/fifobot/fifobot/shared/internal/sqlite"
+	"github.com/fifobot/fifobot/shared/internal/telemetry/telemetrytest"
 )
 
 // Patience is how long any wait may take, on however loaded a machine.
@@ -44,7 +44,7 @@ type Bot struct {
 	url    atomic.Value
 	dev    *exec.Cmd
 	exited chan struct{}
-	log    buffer
+	log    telemetrytest.Log
 }
 
 // New returns a bot that is not yet started. Everything ends with the test.
@@ -260,21 +260,4 @@ func (b *Bot) WaitFor(what string, done func() bool) {
 			b.t.Fatalf("gave up waiting for %s", what)
 		}
 	}
-}
-
-type buffer struct {
-	mu sync.Mutex
-	b  strings.Builder
-}
-
-func (b *buffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.b.Write(p)
-}
-
-func (b *buffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.b.String()
 }

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fifobot/fifobot/shared/internal/control"
+	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/doc"
 	"github.com/fifobot/fifobot/shared/internal/sim"
 )
 
@@ -54,5 +57,18 @@ func TestPlaygroundRefusesUnsafeFlags(t *testing.T) {
 		if status, _, stderr := b.Run(b.Env, "dev", "--addr", "127.0.0.1:0", "--playground", address); status == 0 || !strings.Contains(stderr, want) {
 			t.Errorf("--playground %s: status %d:\n%s", address, status, stderr)
 		}
+	}
+}
+
+func TestASimulationLeavesARealBotsWorkAlone(t *testing.T) {
+	t.Parallel()
+	b := New(t, sim.Options{})
+	b.OK("send", "--platform", "slack", "--account", "T0REAL", "--chat", "C0123ABCD", "--text", "hi", "--key", "k", "--yes")
+	table := doc.Table{Store: b.Backend().Store, Clock: core.SystemClock{}}
+	if err := control.NoteAccount(t.Context(), table, core.Chat{Platform: core.Slack, Account: "T0REAL"}, true); err != nil {
+		t.Fatal(err)
+	}
+	if status, _, stderr := b.Run(nil, "dev", "--addr", "127.0.0.1:0"); status != 1 || !strings.Contains(stderr, "a real bot's unfinished work") {
+		t.Errorf("dev ended with %d: %s", status, stderr)
 	}
 }

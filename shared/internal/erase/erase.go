@@ -61,7 +61,7 @@ func Person(ctx context.Context, b core.Backend, clock core.Clock, person core.C
 	keys := []string{person.Key()}
 	chats := user.Value.Chats
 	if person.Platform == core.Discord {
-		chats = append(chats, "user:"+person.ID) // how `send` and broadcasts address a person
+		chats = append(chats, core.DirectPrefix+person.ID)
 	}
 	for _, id := range chats {
 		chat := person.With(id)

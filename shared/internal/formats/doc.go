@@ -8,4 +8,6 @@
 //	go test ./shared/internal/formats -run Capture -capture v2
 //
 // The gateway's items are in gateway.jsonl, which package gateway reads.
+//
+// testdata/api.txt lists the exported names, which are kept for good as well.
 package formats

@@ -161,3 +161,19 @@ func countResult(step *telemetry.Step, r core.Result) {
 func (c *Courier) Retry(n int, cause string) error {
 	return &core.Later{Wait: consume.Backoff(n), Err: failure{n, c.SendAttempts, cause}}
 }
+
+// MaxDetours ends a call that an adapter or a platform sends round in circles.
+const MaxDetours = 6
+
+// Detours counts the tries of one call that were sent another way.
+type Detours int
+
+// Count returns r, turned into a failure if it is one detour too many.
+func (n *Detours) Count(r core.Result) core.Result {
+	if r.Outcome == core.Redo || r.Outcome == core.Moved {
+		if *n++; *n > MaxDetours {
+			r.Outcome = core.Failed
+		}
+	}
+	return r
+}

@@ -15,12 +15,8 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/telemetry"
 )
 
-const (
-	// maxDetours ends a call that an adapter or a platform sends round in circles.
-	maxDetours = 6
-	// optionalAttempts is how often an acknowledgement fails before the replies go ahead of it.
-	optionalAttempts = 4
-)
+// optionalAttempts is how often an acknowledgement fails before the replies go ahead of it.
+const optionalAttempts = 4
 
 // target is where the handles of the reply that an op writes are kept.
 type target struct {
@@ -82,12 +78,7 @@ func (d *delivery) next(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if result.Outcome == core.Redo || result.Outcome == core.Moved {
-		if d.detours++; d.detours > maxDetours {
-			result.Outcome = core.Failed
-		}
-	}
-	return d.settle(ctx, call, result, to, index)
+	return d.settle(ctx, call, d.detours.Count(result), to, index)
 }
 
 // settle records the result of a call for one part of a reply.

@@ -32,8 +32,8 @@ type Config struct {
 // default of 30 send attempts outlasts an outage of 15 minutes.
 func ReadConfig(r *settings.Reader) Config {
 	return Config{
-		HandlerAttempts: r.Int("FIFOBOT_HANDLER_ATTEMPTS", 5, 1, 150),
-		SendAttempts:    r.Int("FIFOBOT_SEND_ATTEMPTS", 30, 1, 150),
+		HandlerAttempts: r.Int("FIFOBOT_HANDLER_ATTEMPTS", 5, 1, core.MaxReceives),
+		SendAttempts:    r.Int("FIFOBOT_SEND_ATTEMPTS", 30, 1, core.MaxReceives),
 		HandlerTimeout:  r.Duration("FIFOBOT_HANDLER_TIMEOUT", time.Minute, 10*time.Millisecond, 890*time.Second),
 		HandlerPatience: r.Duration("FIFOBOT_HANDLER_PATIENCE", 6*time.Hour, time.Second, 7*24*time.Hour),
 	}

@@ -30,8 +30,7 @@ type delivery struct {
 	record *record.Doc
 	// outcome is that of the last reply to end.
 	outcome string
-	// detours counts the tries since an op last ended that were neither a failure nor a wait.
-	detours int
+	detours Detours
 }
 
 var errNoRecord = errors.New("the replies are no longer in the table: they expired, or the table was replaced")

@@ -16,7 +16,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"github.com/fifobot/fifobot/shared/internal/sim/allsim"
+	"github.com/fifobot/fifobot/shared/internal/core"
 )
 
 var screenshots = flag.String("screenshots", "", "a `folder` for pictures of the page")
@@ -94,7 +94,7 @@ func (b browser) say(text string) {
 func TestChatOnEachPlatform(t *testing.T) {
 	s, b := serve(t), openBrowser(t)
 	b.do(chromedp.Navigate(s.URL))
-	for _, platform := range allsim.Names {
+	for _, platform := range core.PlatformNames {
 		b.do(chromedp.Click("nav a." + platform))
 		b.until(fmt.Sprintf(`location.search.includes(%q) && document.readyState === "complete"`, platform))
 

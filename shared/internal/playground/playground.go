@@ -60,7 +60,7 @@ type step struct {
 // New returns a playground with a simulation of each platform.
 func New(clock core.Clock) *Playground {
 	p := &Playground{trips: map[string]*act{}, twice: map[string]bool{}}
-	for _, name := range allsim.Names {
+	for _, name := range core.PlatformNames {
 		platform := allsim.New(name, sim.Options{Clock: clock, Keep: keep})
 		// With no network between them, a reply would often overtake Discord's
 		// deferral, and show an error that a real bot seldom meets.

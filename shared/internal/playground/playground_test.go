@@ -21,7 +21,6 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/playground"
 	"github.com/fifobot/fifobot/shared/internal/settings"
 	"github.com/fifobot/fifobot/shared/internal/sim"
-	"github.com/fifobot/fifobot/shared/internal/sim/allsim"
 	"github.com/fifobot/fifobot/shared/internal/sqlite"
 	"github.com/fifobot/fifobot/shared/internal/telemetry"
 )
@@ -118,7 +117,7 @@ func (s site) await(path, pattern string) []string {
 func TestSayAnswersWithTheReplies(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
-	for _, platform := range allsim.Names {
+	for _, platform := range core.PlatformNames {
 		for _, c := range []struct{ chat, text, want string }{
 			{"", "/menu", "Good morning! What will it be?\n[Espresso]\n[Tea]\n[Cocoa]\n"},
 			{"", "a+b & \x1b[2J", "You said: a+b & \uFFFD[2J\n"},
@@ -186,7 +185,7 @@ func TestSwitchesShowInTheTrip(t *testing.T) {
 	for name, outcome := range map[string]string{
 		"duplicate": "duplicate", "throttle": "waiting", "outage": "retry", "blocked": "gone", "reject": "dead",
 	} {
-		for _, platform := range allsim.Names {
+		for _, platform := range core.PlatformNames {
 			s, path := serve(t), "/?platform="+platform
 			s.do(http.MethodPost, path, "on="+name)
 			s.await(path, `aria-checked="true" name="off" value="`+name)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/fifobot/fifobot/shared/internal/core"
 	"github.com/fifobot/fifobot/shared/internal/sim"
-	"github.com/fifobot/fifobot/shared/internal/sim/allsim"
 	"github.com/fifobot/fifobot/shared/internal/wire"
 )
 
@@ -64,7 +63,7 @@ func (p *Playground) view(ctx context.Context, at place) view {
 		Platform: at.Name(), Group: at.chat.Group, Commands: p.ingress.Manifest.Commands, Turns: p.turns(at),
 		Typing: at.Base().Typing(at.chat.ID), Switches: p.switches(at), Letters: p.deadLetters(ctx, at),
 	}
-	for _, name := range allsim.Names {
+	for _, name := range core.PlatformNames {
 		v.Tabs = append(v.Tabs, tab{name, strings.ToUpper(name[:1]) + name[1:]})
 	}
 	return v

@@ -77,8 +77,8 @@ func telegramID(s string) (string, error) {
 
 func discordID(s string) (string, error) {
 	prefix := ""
-	if len(s) > 5 && strings.EqualFold(s[:5], "user:") {
-		prefix, s = "user:", trim(s[5:])
+	if n := len(core.DirectPrefix); len(s) > n && strings.EqualFold(s[:n], core.DirectPrefix) {
+		prefix, s = core.DirectPrefix, trim(s[n:])
 	}
 	if n, err := strconv.ParseUint(whole(s), 10, 64); err == nil && n != 0 {
 		return prefix + strconv.FormatUint(n, 10), nil

@@ -1,29 +1,14 @@
 package rig
 
 import (
-	"bytes"
 	"encoding/json"
 	"strings"
-	"sync"
+
+	"github.com/fifobot/fifobot/shared/internal/telemetry/telemetrytest"
 )
 
 // Log collects JSON log lines.
-type Log struct {
-	mu  sync.Mutex
-	buf bytes.Buffer
-}
-
-func (l *Log) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.buf.Write(p)
-}
-
-func (l *Log) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.buf.String()
-}
+type Log struct{ telemetrytest.Log }
 
 // Sum adds up a count metric, over the lines that also hold every one of words.
 func (l *Log) Sum(metric string, words ...string) (sum int) {

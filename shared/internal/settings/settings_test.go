@@ -38,3 +38,21 @@ func TestEveryBadSettingIsNamedWithItsRemedy(t *testing.T) {
 		}
 	}
 }
+
+func FuzzASettingIsUsableOrNamedInTheError(f *testing.F) {
+	for _, s := range []string{"5/5s", "1/0s", "-1/m", "9999999999999999999h", "http://[", " 3 "} {
+		f.Add(s)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		r := settings.NewReader(settings.Map(map[string]string{"X": s}))
+		rate, n := r.Rate("X", settings.Rate{Count: 1, Per: time.Second}), r.Int("X", 2, 1, 9)
+		d, address := r.Duration("X", time.Second, time.Second, time.Hour), r.URL("X", "http://default")
+		if rate.Count < 1 || rate.Per <= 0 || n < 1 || n > 9 || d < time.Second || d > time.Hour || !strings.HasPrefix(strings.ToLower(address), "http") {
+			t.Errorf("%q gave %v, %v, %v and %q", s, rate, n, d, address)
+		}
+		// Nothing is all four at once.
+		if blank := strings.TrimSpace(s) == ""; blank != (r.Err() == nil) {
+			t.Errorf("%q gave the error %v", s, r.Err())
+		}
+	})
+}

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
@@ -16,7 +17,7 @@ const MaxIDBytes = 512
 // The same key for the same chat is the same event, for as long as its record lasts.
 func Outside(chat core.Chat, thread, key string, o core.Outside) (*core.Event, error) {
 	switch {
-	case chat.Platform != core.Telegram && chat.Platform != core.Slack && chat.Platform != core.Discord:
+	case !slices.Contains(core.PlatformNames, chat.Platform):
 		return nil, fmt.Errorf("there is no platform %q: name telegram, slack or discord", chat.Platform)
 	case chat.Account == "" || strings.TrimSpace(chat.ID) == "":
 		return nil, errors.New("the chat has no id or no account: name both")

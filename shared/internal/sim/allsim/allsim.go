@@ -17,9 +17,6 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/sim/telegramsim"
 )
 
-// Names are those of all platforms.
-var Names = []string{core.Telegram, core.Slack, core.Discord}
-
 // New returns the named platform, or nil if there is none.
 func New(name string, o sim.Options) sim.Platform {
 	switch name {
