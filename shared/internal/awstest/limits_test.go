@@ -10,12 +10,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fifobot/fifobot/shared/internal/awstest"
+	"github.com/fifobot/fifobot/shared/internal/core"
 	"github.com/fifobot/fifobot/shared/internal/sim"
 	"github.com/fifobot/fifobot/shared/internal/sim/discordsim"
 	"github.com/fifobot/fifobot/shared/internal/sim/slacksim"
 	"github.com/fifobot/fifobot/shared/internal/sim/telegramsim"
+	"github.com/fifobot/fifobot/shared/internal/wire"
 )
 
 func TestEightSendersKeepEveryLimitAndOrder(t *testing.T) {
@@ -23,17 +26,23 @@ func TestEightSendersKeepEveryLimitAndOrder(t *testing.T) {
 	s := awstest.Deploy(t, awstest.Options{Platforms: platforms, Instances: 8, Parameters: map[string]string{"SenderConcurrency": "8"}})
 	var chatters []chatter
 	for _, p := range platforms {
-		for n := range 3 {
+		for n := range 2 {
 			chatters = append(chatters, newChatter(t, s, p, n+1))
 		}
 	}
 	// All replies wait in the queue first, so that only the limits pace them.
 	stop := s.Poll("Worker")
 	var want []string
-	for i := range 12 {
+	for i := range 18 {
 		want = append(want, fmt.Sprint("line ", i))
 		for _, c := range chatters {
-			c.say("/echo " + want[i])
+			// Not commands, since Discord limits an interaction's replies apart from its channel.
+			to := core.Chat{Platform: c.platform.Name(), Account: c.platform.Account(), ID: c.chat.ID}
+			e, err := wire.Outside(to, "", want[i], core.Outside{Message: &core.Message{Text: want[i]}})
+			must(t, err)
+			body, err := wire.Inbound{Event: *e, Received: time.Now()}.Encode()
+			must(t, err)
+			must(t, s.Backend.Inbound.Queue.Send(t.Context(), core.Outgoing{Group: to.Key(), DedupeID: core.Digest(to.Key(), want[i]), Body: body}))
 		}
 	}
 	awstest.Eventually(t, "the handlers", func() bool {

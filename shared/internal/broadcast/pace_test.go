@@ -10,6 +10,7 @@ import (
 	"github.com/fifobot/fifobot/shared/internal/broadcast"
 	"github.com/fifobot/fifobot/shared/internal/core"
 	"github.com/fifobot/fifobot/shared/internal/sim"
+	"github.com/fifobot/fifobot/shared/internal/wire"
 )
 
 func TestEightSendersKeepEveryLimitAndOrder(t *testing.T) {
@@ -25,7 +26,14 @@ func TestEightSendersKeepEveryLimitAndOrder(t *testing.T) {
 				for i := range 25 {
 					want = append(want, fmt.Sprint("line ", i))
 					for n, chat := range chats {
-						r.command(n+1, chat, "echo", want[i])
+						if n%2 == 0 {
+							r.command(n+1, chat, "echo", want[i])
+							continue
+						}
+						// Discord limits an interaction's replies apart from its channel.
+						e, err := wire.Outside(r.account().With(chat.ID), "", want[i], core.Outside{Message: &core.Message{Text: want[i]}})
+						r.must(err)
+						r.must(r.bot.Ingress.Accept(r.Context(), e))
 					}
 				}
 				for _, chat := range chats {

@@ -14,6 +14,12 @@ const Guard = 100 * time.Millisecond
 // All stored times are Unix milliseconds.
 const guardMillis = int64(Guard / time.Millisecond)
 
+// The first call after a rest is often slow to arrive, for a cold start or a new
+// connection, and the limit runs from its arrival. One chat's calls follow each
+// other, so it has arrived by the second. That one therefore counts the first as
+// made at its own time, or maxLag after the first's slot if that is sooner.
+const maxLag = 500
+
 // millis rounds d up.
 func millis(d time.Duration) int64 { return (d + time.Millisecond - 1).Milliseconds() }
 
@@ -48,6 +54,9 @@ func (b bucket) add(l core.Limit, at int64) bucket {
 		b.Run = 0
 	}
 	step, _ := shape(l)
+	if b.Run == 1 && l.Burst > 1 && !l.Shared {
+		b.Full = max(b.Full, min(b.Full+maxLag, float64(at)+step))
+	}
 	return bucket{Full: max(b.Full, float64(at)) + step, Run: min(b.Run+1, l.Burst)}
 }
 
@@ -79,6 +88,9 @@ func (w window) earliest(l core.Limit) int64 {
 func (w window) add(l core.Limit, at int64) window {
 	for len(w) > 0 && w[0][0]+millis(l.Per)+guardMillis <= at {
 		w = w[1:]
+	}
+	if len(w) == 1 && w[0][1] == 1 && !l.Shared {
+		w[0][0] = max(w[0][0], min(w[0][0]+maxLag, at))
 	}
 	if n := len(w); n > 0 && w[n-1][0] >= at {
 		w[n-1][1]++

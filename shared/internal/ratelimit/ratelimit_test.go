@@ -165,6 +165,21 @@ func TestBurstThenTheFullRate(t *testing.T) {
 	}
 }
 
+func TestSlowFirstCallDrawsNo429(t *testing.T) {
+	for _, l := range []core.Limit{perChat, {Key: "group", Count: 3, Per: time.Minute}} {
+		f, clock := still(t)
+		var arrivals []time.Time
+		for _, lag := range []time.Duration{550, 10, 10, 10, 10} {
+			f.take(Request{Limits: []core.Limit{l}, Patience: time.Hour})
+			clock.Advance(lag * time.Millisecond)
+			arrivals = append(arrivals, clock.Now())
+		}
+		if b := breach(l, arrivals); b != "" {
+			t.Errorf("%+v: %s", l, b)
+		}
+	}
+}
+
 func TestLargeWindowStaysSmallAndFast(t *testing.T) {
 	f, clock := still(t)
 	l := core.Limit{Key: "slack:T1:#post", Count: 1000, Per: time.Minute, Shared: true}
