@@ -153,7 +153,9 @@ func (b *Bot) Use(middleware ...Middleware) { b.middleware = append(b.middleware
 func (b *Bot) Apology(text string) { b.manifest.Apology = strings.TrimSpace(text) }
 
 // OrderByThread keeps order within each thread or forum topic instead of each
-// chat, so that one slow answer does not hold up a busy channel.
+// chat, so that one slow answer does not hold up a busy channel. A message in a
+// Slack channel then begins a thread, and is answered there. Slash commands
+// belong to no thread, and keep the order of their chat.
 func (b *Bot) OrderByThread() { b.manifest.ThreadOrder = true }
 
 // HearBots lets other bots' messages reach the handlers. Two bots that answer

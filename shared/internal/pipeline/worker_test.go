@@ -317,6 +317,13 @@ func TestOrderByThreadLetsOtherThreadsPassWithoutARerun(t *testing.T) {
 		if runs != 1 {
 			t.Errorf("the slow handler ran %d times", runs)
 		}
+
+		other := p.In(r.Slack.Group(2))
+		asked := other.Say("slow")
+		other.Say("quick")
+		if other.Sees("count 1", "slow"); r.Slack.Replies(other.Chat.ID)[1].Thread != asked.Message {
+			t.Error("a question in the channel was not answered in its own thread")
+		}
 	})
 }
 

@@ -53,6 +53,8 @@ func (a *Adapter) Receive(header http.Header, body []byte, m core.Manifest) (cor
 	}
 	if e.Chat.ID != "" && isPrivate(p, m) {
 		e.Route = encode(route{Private: true})
+	} else if m.ThreadOrder && e.Thread == "" && p.isEvent() && p.Event.isPost() && !isDirect(e.Chat.ID, p.Event.ChannelType) {
+		e.Thread = p.Event.TS // it heads a thread, or all of a channel's questions would share one order
 	}
 	receipt := core.Receipt{Event: e}
 	if p.Type == "block_suggestion" {
