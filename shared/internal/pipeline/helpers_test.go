@@ -30,12 +30,12 @@ func counter(_ context.Context, e *bot.Event) error {
 }
 
 // botWith returns a bot that has /count, /echo, and h as /do.
-func botWith(h bot.Handler, options ...bot.CommandOption) *bot.Bot {
+func botWith(h bot.Handler) *bot.Bot {
 	b := bot.New()
 	b.Command("count", "Count", counter)
 	b.Command("echo", "Echo", func(_ context.Context, e *bot.Event) error { e.Reply(e.Text); return nil })
 	if h != nil {
-		b.Command("do", "Do", h, options...)
+		b.Command("do", "Do", h)
 	}
 	return b
 }

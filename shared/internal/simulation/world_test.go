@@ -136,7 +136,7 @@ func simulate(t *testing.T, seed uint64, n int, sabotage rig.Around) *world {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer closeBackend()
+	defer func() { _ = closeBackend() }()
 	w := &world{t: t, seed: seed, backend: backend, sabotage: sabotage, ledger: newLedger()}
 	w.telemetry = telemetry.New(telemetry.Options{Out: &w.ledger})
 	options := sim.Options{Keep: 200, OnMessage: w.received}
