@@ -22,7 +22,9 @@ type invocation struct{ crashed atomic.Bool }
 type task struct {
 	*invocation
 	// name is the same for the tasks of one queue group.
-	name  string
+	name string
+	// salt parts the fates of two hand-outs of a message that wake at one instant.
+	salt  string
 	about *message
 	// hurt is set when one of its calls was made to fail, and overlapped when
 	// another task had its group at the same time.
@@ -40,7 +42,7 @@ var errInjected = errors.New("injected fault")
 // around gives every call its latency and its fate.
 func (w *world) around(ctx context.Context, c rig.Call, do func() error) error {
 	t := ctx.Value(taskKey{}).(*task)
-	dice := w.dice(t.name, c.Name)
+	dice := w.dice(t.name, t.salt, c.Name)
 	// Each fate can strike before the call takes effect, and after.
 	fate := func() error {
 		wait := time.Microsecond + upTo(dice, 8*time.Millisecond)

@@ -270,7 +270,7 @@ func (w *world) invoke(lane core.Lane, batch []core.Incoming, handle consume.Han
 	queue := rig.Intercept(core.Backend{Inbound: lane}, w.around).Inbound.Queue
 	failed := map[string]bool{}
 	for _, m := range consume.Batch(ctx, queue, batch, func(ctx context.Context, m core.Incoming) error {
-		t := &task{name: lane.Name + m.Group, invocation: outer.invocation, about: w.find(m.Body)}
+		t := &task{name: lane.Name + m.Group, salt: fmt.Sprint(m.Sent.UnixNano(), m.Receives), invocation: outer.invocation, about: w.find(m.Body)}
 		w.begin(t)
 		defer w.end(t)
 		return handle(t.into(ctx), m)
