@@ -49,7 +49,7 @@ func (a *Adapter) Receive(header http.Header, body []byte, m core.Manifest) (cor
 		e.ID = core.Digest(string(raw))
 	}
 	if e.Chat.ID == "" && e.User == "" {
-		e.Subject = cmp.Or(p.Event.Type, p.Type)
+		e.Subject = cmp.Or(p.Event.Type, p.Type, "command")
 	}
 	if e.Chat.ID != "" && isPrivate(p, m) {
 		e.Route = encode(route{Private: true})
