@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -108,5 +110,26 @@ func TestBadRequestsAreFinalAndAnOutageIsNot(t *testing.T) {
 	q.down = true
 	if err := c.Send(ctx, chat, "key", hello); err == nil || errors.Is(err, client.ErrInvalid) {
 		t.Errorf("in an outage, got %v", err)
+	}
+}
+
+func TestTheExampleRuns(t *testing.T) {
+	q := &queue{}
+	sqs := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if resp, err := q.Do(r); err == nil {
+			defer resp.Body.Close()
+			_, _ = io.Copy(w, resp.Body)
+		}
+	}))
+	defer sqs.Close()
+	for name, value := range map[string]string{
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_PROFILE": "",
+		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_REGION": "us-east-1",
+		"AWS_ENDPOINT_URL": sqs.URL, "AWS_ENDPOINT_URL_SQS": sqs.URL, "BOT_QUEUE_URL": sqs.URL + "/inbound.fifo",
+	} {
+		t.Setenv(name, value)
+	}
+	if Example(); len(q.messages) != 2 || q.messages[1].Group != "telegram:7000000001:5000000001" {
+		t.Errorf("it queued %+v", q.messages)
 	}
 }
