@@ -1,14 +1,13 @@
 package discord
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"strconv"
 	"time"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/webapi"
 )
 
 // flagEphemeral marks a message that only one person sees.
@@ -17,12 +16,7 @@ const flagEphemeral = 1 << 6
 // decode reads a JSON object and skips fields of an unexpected type, so that a
 // payload whose shape has changed still arrives.
 func decode(data []byte, v any) bool {
-	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
-		return false
-	}
-	err := json.Unmarshal(data, v)
-	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
-	return err == nil || mistyped
+	return webapi.IsObject(data) && webapi.Lenient(data, v) == nil
 }
 
 // scalar is a JSON string, number or boolean as text. Anything else is empty.

@@ -27,7 +27,7 @@ const (
 
 // Render implements [core.Platform].
 func (a *Adapter) Render(m core.Message) ([]core.Part, error) {
-	if m.Media != nil && !webAddress(m.Media.URL, maxMediaURL) {
+	if m.Media != nil && !markup.IsAddress(m.Media.URL, maxMediaURL) {
 		return nil, fmt.Errorf("an image or file on Discord needs an http or https address of at most %d characters", maxMediaURL)
 	}
 	var err error
@@ -35,11 +35,6 @@ func (a *Adapter) Render(m core.Message) ([]core.Part, error) {
 		return nil, err
 	}
 	return markup.Discord.Split(m)
-}
-
-func webAddress(s string, limit int) bool {
-	u, err := url.Parse(s)
-	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && markup.Length(s) <= limit
 }
 
 // arrange checks the buttons and fits them into Discord's grid, keeping the
@@ -71,7 +66,7 @@ func checkButton(b core.Button, ids customIDs) error {
 		return fmt.Errorf("give it a label of 1 to %d characters, which is what Discord takes", maxLabel)
 	case (b.Data == "") == (b.URL == ""):
 		return errors.New("give it either data or an address")
-	case b.URL != "" && !webAddress(b.URL, maxButtonURL):
+	case b.URL != "" && !markup.IsAddress(b.URL, maxButtonURL):
 		return fmt.Errorf("give it an http or https address of at most %d characters", maxButtonURL)
 	case b.Data != "" && markup.Length(ids.next(b.Data)) > maxCustomID:
 		return fmt.Errorf("its data is too long for Discord's %d characters: keep the value in state and send a short key", maxCustomID)

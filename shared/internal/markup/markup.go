@@ -6,6 +6,7 @@ package markup
 
 import (
 	"errors"
+	"net/url"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -179,4 +180,10 @@ func prefix(s string, units int) int {
 		}
 	}
 	return len(s)
+}
+
+// IsAddress reports whether s is an http or https URL whose [Length] is at most limit.
+func IsAddress(s string, limit int) bool {
+	u, err := url.Parse(s)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && Length(s) <= limit
 }

@@ -42,7 +42,7 @@ func (j *job) attempt(ctx context.Context) (ending, error) {
 		switch err := j.commit(ctx, t); {
 		case err == nil:
 			return ending{outcome: t.outcome()}, j.release(ctx)
-		case errors.Is(err, core.ErrPermanent) || doc.Unreadable(err):
+		case isPermanent(err):
 			return j.fail(ctx, err)
 		case doc.IsConflict(err):
 			return ending{}, err
@@ -162,7 +162,7 @@ func (j *job) fail(ctx context.Context, err error) (ending, error) {
 		return ending{}, ctx.Err() // the process is stopping, through no fault of the handler
 	}
 	tries, now := &j.record.Value.Handling, j.Clock.Now()
-	final := errors.Is(err, core.ErrPermanent) || doc.Unreadable(err)
+	final := isPermanent(err)
 	if later, ok := errors.AsType[*core.Later](err); ok && !final {
 		if tries.Waiting == 0 {
 			tries.Waiting = now.UnixMilli()
@@ -195,13 +195,16 @@ func (j *job) fail(ctx context.Context, err error) (ending, error) {
 	return ending{}, &core.Later{Wait: consume.Backoff(tries.Attempts), Err: failure{tries.Attempts, j.HandlerAttempts, tries.Cause}}
 }
 
+// isPermanent reports whether another attempt would fail in the same way.
+func isPermanent(err error) bool { return errors.Is(err, core.ErrPermanent) || doc.Unreadable(err) }
+
 func errorType(err error) string {
 	switch {
 	case errors.Is(err, errPanic):
 		return "panic"
 	case errors.Is(err, errTimeout):
 		return "timeout"
-	case errors.Is(err, core.ErrPermanent) || doc.Unreadable(err):
+	case isPermanent(err):
 		return "permanent"
 	}
 	return "error"

@@ -48,7 +48,7 @@ type count struct {
 }
 
 func (j *job) newTurn(ctx context.Context) *turn {
-	t := &turn{job: j, ctx: ctx, event: *j.event, view: j.view, key: j.record.Key, draft: j.draftKey(), attempt: j.record.Value.Handling.Attempts}
+	t := &turn{job: j, ctx: ctx, event: *j.event, view: j.view, key: j.record.Key, draft: draftKey(j.record), attempt: j.record.Value.Handling.Attempts}
 	if !j.counted {
 		t.attempt++
 	}

@@ -224,8 +224,6 @@ func toSender(ctx context.Context, out wire.Outbound, dedupeID string) core.Outg
 
 // draftKey locates the record of the event's draft. A replay gets a new one, so
 // that its answer is a new message and no silent edit of the apology.
-func (j *job) draftKey() core.Key { return draftKey(j.record) }
-
 func draftKey(event *record.Doc) core.Key {
 	return record.Beside(event.Key, "draft"+event.Value.Handling.Replay)
 }

@@ -102,8 +102,8 @@ func (a *Adapter) post(ctx context.Context, endpoint, address string, header htt
 // readAnswer also takes the bare words with which a response_url may answer.
 func readAnswer(resp webapi.Response, hook bool) answer {
 	var ans answer
-	if isObject(resp.Body) {
-		_ = lenient(resp.Body, &ans) // a broken body reads as neither ok nor an error
+	if webapi.IsObject(resp.Body) {
+		_ = webapi.Lenient(resp.Body, &ans) // a broken body reads as neither ok nor an error
 	} else if word := strings.TrimSpace(string(resp.Body)); hook && word != "ok" {
 		ans.Error = word
 	}

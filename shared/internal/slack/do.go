@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/webapi"
 )
 
 var methodName = core.LazyRegexp(`^[a-z][A-Za-z0-9]*(\.[A-Za-z0-9]+){1,5}$`)
@@ -49,7 +50,7 @@ func (a *Adapter) raw(ctx context.Context, c core.Call) core.Result {
 	if len(params) == 0 || string(params) == "null" {
 		params = json.RawMessage("{}")
 	}
-	if !methodName().MatchString(c.Method) || !isObject(params) || !json.Valid(params) {
+	if !methodName().MatchString(c.Method) || !webapi.IsObject(params) || !json.Valid(params) {
 		return core.Result{Outcome: core.Rejected, Endpoint: "raw", Err: errors.New(`a raw Slack call needs a method such as "reactions.add" and a JSON object`)}
 	}
 	ans, result := a.call(ctx, c.Method, params)

@@ -1,15 +1,14 @@
 package slack
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/webapi"
 )
 
 // payload holds what is read of an event callback, a slash command or an interaction.
@@ -107,24 +106,12 @@ func (o *object) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	type full object
-	return lenient(data, (*full)(o))
+	return webapi.Lenient(data, (*full)(o))
 }
-
-// lenient leaves out fields of an unexpected type, so that a new shape of one
-// field cannot block a chat.
-func lenient(data []byte, v any) error {
-	err := json.Unmarshal(data, v)
-	if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); mismatch {
-		return nil
-	}
-	return err
-}
-
-func isObject(data []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) }
 
 func decode(raw []byte) (*payload, error) {
 	var p payload
-	if !isObject(raw) || lenient(raw, &p) != nil || (p.Type == "" && p.Command == "") {
+	if !webapi.IsObject(raw) || webapi.Lenient(raw, &p) != nil || (p.Type == "" && p.Command == "") {
 		return nil, core.ErrMalformed
 	}
 	return &p, nil

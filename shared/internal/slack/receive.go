@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
+	"github.com/fifobot/fifobot/shared/internal/webapi"
 )
 
 const replayWindow = 5 * time.Minute
@@ -21,7 +22,7 @@ const replayWindow = 5 * time.Minute
 // since a retry may be the only delivery.
 func (a *Adapter) Receive(header http.Header, body []byte, m core.Manifest) (core.Receipt, error) {
 	var form url.Values
-	if !isObject(body) {
+	if !webapi.IsObject(body) {
 		form, _ = url.ParseQuery(string(body)) // the fields that do parse are enough
 	}
 	if form.Get("ssl_check") == "1" {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/fifobot/fifobot/shared/internal/core"
@@ -28,7 +27,7 @@ const (
 
 // Render implements [core.Platform].
 func (a *Adapter) Render(m core.Message) ([]core.Part, error) {
-	if m.Media != nil && !isAddress(m.Media.URL) {
+	if m.Media != nil && !markup.IsAddress(m.Media.URL, maxAddress) {
 		return nil, fmt.Errorf("an image or file on Slack needs an http or https address of at most %d characters", maxAddress)
 	}
 	if len(m.Buttons) > maxRows {
@@ -55,15 +54,10 @@ func checkButton(b core.Button) error {
 		return errors.New("give it either data or an address")
 	case markup.Length(b.Data) > maxData:
 		return fmt.Errorf("its data is too long for Slack, which takes %d characters: keep it in state and send a key", maxData)
-	case b.URL != "" && !isAddress(b.URL):
+	case b.URL != "" && !markup.IsAddress(b.URL, maxAddress):
 		return fmt.Errorf("on Slack its address must be http or https, of at most %d characters", maxAddress)
 	}
 	return nil
-}
-
-func isAddress(s string) bool {
-	u, err := url.Parse(s)
-	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && markup.Length(s) <= maxAddress
 }
 
 type fields map[string]any

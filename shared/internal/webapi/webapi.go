@@ -1,6 +1,6 @@
-// Package webapi makes the one HTTP request behind a platform call. The
-// platforms' client libraries hide what the sender decides by: the status, the
-// rate-limit headers, and whether a failed request ever left.
+// Package webapi makes the one HTTP request behind a platform call, and reads the
+// platforms' JSON. Their client libraries hide what the sender decides by: the
+// status, the rate-limit headers, and whether a failed request ever left.
 package webapi
 
 import (
